@@ -20,11 +20,19 @@ Floats: TypeAlias = Any
 quietly = np.errstate(all="ignore")
 
 BLOCK = 2**16  # float64 values whose temporaries stay in cache
+FEW = 32  # values, among which looking for repeats takes longer than it could save
 
 
 def anywhere(condition: Any) -> bool:
     """``np.any``, without the microseconds that it spends on a scalar."""
     return bool(condition.any() if type(condition) is np.ndarray else condition)
+
+
+def read_only(values: Array) -> Array:
+    """A view that cannot be written to. It also spares compiling a kernel twice, for writable and read-only input."""
+    view = values.view()
+    view.setflags(write=False)
+    return view
 
 
 def total(values: Floats) -> Floats:
@@ -76,12 +84,28 @@ def distinct(*columns: Array) -> tuple[Ints, Ints]:
 
 def evaluate_once(function: Callable[..., Floats], *arguments: Floats, block: int = 2**11) -> Floats:
     """Apply a costly elementwise function once to each distinct set of its broadcast arguments, on threads."""
-    shape = np.broadcast_shapes(*map(np.shape, arguments))
-    columns = [np.broadcast_to(argument, shape).ravel() for argument in arguments]
-    if math.prod(shape) == 0:
+    shape = np.broadcast(*arguments).shape
+    if not (size := math.prod(shape)):
         return np.empty(shape)
-    examples, which = distinct(*columns) if math.prod(shape) > 3 else (np.arange(len(columns[0])),) * 2
+    columns = [spread(argument, shape) for argument in arguments]
+    if size <= FEW:
+        return quietly(function)(*columns).reshape(shape)[()]
+    examples, which = distinct(*(x for x, given in zip(columns, arguments, strict=True) if np.size(given) > 1))
     parts = in_threads(
         quietly(lambda part: function(*(column[examples[part]] for column in columns))), slices(len(examples), block)
     )
     return np.concatenate(parts)[which].reshape(shape)[()]
+
+
+def tabulated(function: Callable[..., Floats], counts: Floats, *settings: Floats) -> Floats:
+    """``function(counts, *settings)``, by look-up where many whole counts of 0 or more share the settings."""
+    if np.size(counts) > 8 * FEW and not any(map(np.ndim, settings)) and (largest := counts.max()) < counts.size / 2:
+        return function(np.arange(largest + 1.0), *settings).take(counts.astype(np.intp), axis=0)
+    return function(counts, *settings)
+
+
+def spread(values: Floats, shape: tuple[int, ...]) -> Array:
+    """A flat copy of the values, broadcast to this shape."""
+    result = np.empty(shape, np.result_type(values))
+    result[...] = values
+    return result.reshape(-1)

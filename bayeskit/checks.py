@@ -73,6 +73,11 @@ def coverage(prob: Any) -> Floats:
     return single("prob", _inside_unit("prob", prob))
 
 
+def central_levels(prob: Any) -> Floats:
+    """The levels of the median, and of the lower and upper end of the interval that holds ``prob``."""
+    return (1 + coverage(prob) * np.array([0, -1, 1])) / 2
+
+
 def interval_ends(name: str, value: Any, finite: bool = True) -> tuple[float, float]:
     """A pair of numbers, the lower first."""
     ends = (real if finite else floats)(name, value)

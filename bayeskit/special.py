@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from bayeskit.arrays import Floats, anywhere, quietly, ratio, total
+from bayeskit.arrays import Floats, anywhere, distinct, quietly, ratio, tabulated, total
 from bayeskit.lazy import sp
 
 LOG_2PI = math.log(2 * math.pi)
@@ -20,6 +20,8 @@ def stirling_remainder(x: Floats) -> Floats:
     if isinstance(x, float):
         return _by_series(x) if x >= SERIES_FROM else _by_definition(x)
     x = np.asarray(x, float)
+    if x.max(initial=0) < SERIES_FROM:
+        return _by_definition(x)
     result = np.asarray(_by_series(np.maximum(x, SERIES_FROM)))
     small = x < SERIES_FROM
     result[small] = _by_definition(x[small])
@@ -49,10 +51,17 @@ def log_rising(x: Floats, step: Floats) -> Floats:
     return x * np.log1p(step / x) + step * (np.log(end) - 1) + (stirling_remainder(end) - stirling_remainder(x))
 
 
+def log_rising_by(x: Floats, counts: Floats, unit: float = 1.0) -> Floats:
+    """The same for steps that are whole numbers of units."""
+    return tabulated(lambda k, x: log_rising(x, k * unit), counts, x)
+
+
 def log_factorial_remainder(counts: Floats) -> Floats:
     """``log(k!) - (k log k - k)``, for whole numbers k >= 0."""
-    if np.size(counts) > 64 and (largest := counts.max()) < counts.size / 2:  # cheaper by look-up
-        return log_factorial_remainder(np.arange(largest + 1)).take(counts.astype(np.intp))
+    return tabulated(_factorial_remainder, counts)
+
+
+def _factorial_remainder(counts: Floats) -> Floats:
     positive = np.maximum(counts, 1.0)
     return (stirling_remainder(positive) + np.log(positive)) * (counts > 0)
 
@@ -132,4 +141,11 @@ def log_beta_remainder(alpha: Floats) -> Floats:
 
 def log_occam_factor(alpha: Floats, counts: Floats) -> Floats:
     """The log of the likelihood of some counts averaged over Dirichlet(alpha), relative to its maximum."""
+    if alpha.ndim == 1 and counts.ndim == 2 and len(counts) > 1000 and len(alpha) <= 4:  # many share their counts
+        examples, which = distinct(*counts.T)
+        return _log_occam_factor(alpha, counts[examples])[which]
+    return _log_occam_factor(alpha, counts)
+
+
+def _log_occam_factor(alpha: Floats, counts: Floats) -> Floats:
     return log_beta_remainder(alpha + counts) - log_beta_remainder(alpha) - pooling_loss(alpha, counts)

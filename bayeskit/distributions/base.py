@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 
-from bayeskit.arrays import Array, Floats, Ints, quietly
+from bayeskit.arrays import Array, Floats, Ints, quietly, read_only
 from bayeskit.checks import floats, frozen, in_order
 from bayeskit.distributions.expectation import USE_MONTE_CARLO
 from bayeskit.errors import BayeskitError
@@ -99,7 +99,7 @@ class Distribution(ABC):
 
         @quietly
         def evaluate(block: slice) -> None:
-            result[block] = laws._log_density_at(positions[block], x[block])
+            result[block] = laws._log_density_at(positions[block], x[block].astype(float, copy=False))
 
         in_threads(evaluate, slices(len(result), self._block_size()))
         return result
@@ -109,7 +109,7 @@ class Distribution(ABC):
         n_draws, n_laws, step = math.prod(shape), math.prod(self.batch_shape), self._block_size()
         draws = allocate(self.batch_shape + shape + self.event_shape, self.dtype)
         out, laws = draws.reshape(-1, *self.event_shape), self._flatten()
-        law_at = lru_cache(maxsize=16)(laws.__getitem__)  # keeps a guide table from block to block
+        law_at = lru_cache(maxsize=16)(laws.__getitem__) if n_draws > step else laws.__getitem__  # keeps a guide table
 
         def draw(generator: np.random.Generator, block: slice) -> None:
             first, last = block.start // n_draws, (block.stop - 1) // n_draws
@@ -123,8 +123,8 @@ class Distribution(ABC):
         else:
             blocks = slices(n_laws * n_draws, step - step % max(n_draws, 1))
         draw_blocks(draw, blocks, rng)
-        size_axes = range(len(self.batch_shape), len(self.batch_shape + shape))
-        return np.moveaxis(draws, size_axes, range(len(shape)))
+        start, stop = len(self.batch_shape), len(self.batch_shape + shape)
+        return draws.transpose(*range(start, stop), *range(start), *range(stop, draws.ndim))
 
     def _present(self, draws: Array) -> Any:
         return draws[()]
@@ -161,9 +161,12 @@ class Distribution(ABC):
         """Keep the parameters, broadcast to one batch shape."""
         batch: tuple[int, ...] = ()
         if np.ndarray in map(type, arrays.values()):
-            batch = common_shape({name: x.shape[: x.ndim - self._ranks[name]] for name, x in arrays.items()})
+            shapes = {name: x.shape[: x.ndim - self._ranks[name]] for name, x in arrays.items()}
+            batch = common_shape(shapes)
             for name, array in arrays.items():
-                arrays[name] = np.broadcast_to(array, batch + array.shape[array.ndim - self._ranks[name] :])[()]
+                shape = batch + array.shape[len(shapes[name]) :]
+                if shape:
+                    arrays[name] = read_only(array) if shape == array.shape else np.broadcast_to(array, shape)
         vars(self).update(arrays, batch_shape=batch)
 
     def _map(self, change: Callable[[Floats, int], Floats]) -> Self:
@@ -248,8 +251,10 @@ class Mass(Distribution):
 
 def common_shape(shapes: Mapping[str, tuple[int, ...]]) -> tuple[int, ...]:
     """The shape that some named shapes broadcast to."""
+    if len(different := set(shapes.values()) - {()}) < 2:
+        return max(different, default=())
     try:
-        return np.broadcast_shapes(*shapes.values())
+        return np.broadcast_shapes(*different)
     except ValueError:
         described = ", ".join(f"{name} has {shape}" for name, shape in shapes.items())
         raise BayeskitError(f"The shapes do not broadcast together: {described}.") from None

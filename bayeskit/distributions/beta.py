@@ -168,6 +168,8 @@ def _quantile(alpha: Floats, beta: Floats, q: Floats, upper: bool = False) -> Fl
     tail, inverse = (sp.betaincc, sp.betainccinv) if upper else (sp.betainc, sp.betaincinv)
     x: Floats = inverse(alpha, beta, q)
     doubtful = np.flatnonzero(~(abs(tail(alpha, beta, x) - q) <= 1e-8 * np.minimum(q, 1 - q) + 1e-15 * q))
+    if not len(doubtful):
+        return x
     alpha, beta, q, guess = alpha[doubtful], beta[doubtful], q[doubtful], x[doubtful]
     around = [tail(alpha, beta, np.clip(guess + side * (1e-12 * guess + 1e-307), 0, 1)) for side in (-1, 1)]
     wrong = ~((np.minimum(*around) <= q) & (q <= np.maximum(*around)))

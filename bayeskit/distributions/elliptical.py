@@ -13,7 +13,7 @@ from bayeskit.checks import real
 from bayeskit.distributions.base import Density, common_shape
 from bayeskit.distributions.multivariate import Factored, Multivariate
 from bayeskit.errors import BayeskitError, UnknownKeyError
-from bayeskit.linalg import multiply, solve_lower, upper_root
+from bayeskit.statistics.linalg import multiply, solve_lower, upper_root
 
 
 class Elliptical(Factored, Multivariate, Density):

@@ -138,7 +138,11 @@ class BetaPrime(Continuous):
 
 def below_odds(alpha: Floats, beta: Floats, odds: Floats) -> Floats:
     """The probability that a beta has at most these odds, from whichever of x and 1 - x is small, and so exact."""
-    return np.where(odds < 1, sp.betainc(alpha, beta, odds / (1 + odds)), sp.betaincc(beta, alpha, 1 / (1 + odds)))
+    alpha, beta, odds = np.broadcast_arrays(alpha, beta, odds)
+    result, low = np.empty(odds.shape), odds < 1
+    result[low] = sp.betainc(alpha[low], beta[low], odds[low] / (1 + odds[low]))
+    result[~low] = sp.betaincc(beta[~low], alpha[~low], 1 / (1 + odds[~low]))
+    return result
 
 
 def _with_edge(inside: Floats, x: Floats, power: Floats, log_height: Floats) -> Floats:

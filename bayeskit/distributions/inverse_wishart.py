@@ -17,10 +17,10 @@ from bayeskit.distributions.multivariate_t import MultivariateStudentT
 from bayeskit.distributions.univariate import Univariate
 from bayeskit.errors import BayeskitError
 from bayeskit.lazy import stats
-from bayeskit.linalg import diagonal, invert_lower, log_det, multiply
 from bayeskit.sampling.polar import normals
 from bayeskit.sampling.streams import Seed, Size, as_shape
 from bayeskit.special import deviance, stirling_remainder
+from bayeskit.statistics.linalg import diagonal, invert_lower, log_det, multiply
 
 
 class InverseWishart(Factored, Multivariate, Density):

@@ -17,9 +17,17 @@ from bayeskit.distributions.normal import Normal
 from bayeskit.errors import BayeskitError
 from bayeskit.functions import UserFunction
 from bayeskit.lazy import stats
-from bayeskit.linalg import diagonal, invert_lower, log_det, multiply, solve_lower, squared_distance, upper_root
 from bayeskit.sampling.polar import normals
 from bayeskit.special import LOG_2PI
+from bayeskit.statistics.linalg import (
+    diagonal,
+    invert_lower,
+    log_det,
+    multiply,
+    solve_lower,
+    squared_distance,
+    upper_root,
+)
 
 
 class MultivariateNormal(Elliptical):
@@ -83,7 +91,7 @@ class MultivariateNormal(Elliptical):
             return Normal(mu + offset, np.linalg.norm(spread, axis=-1))
         lengths = np.linalg.norm(spread, axis=-1)
         root = upper_root(spread.mT)
-        if root.shape[-2] < len(weights) or (diagonal(root) <= 1e-14 * lengths).any():
+        if (diagonal(root) <= 1e-14 * lengths).any():
             raise BayeskitError("The rows of matrix must be linearly independent, or the result has no density.")
         return MultivariateNormal.from_factor(root.mT, mu=mu + offset)
 

@@ -13,9 +13,9 @@ from bayeskit.distributions.elliptical import Elliptical
 from bayeskit.distributions.multivariate import require_same_size
 from bayeskit.distributions.student_t import StudentT
 from bayeskit.lazy import stats
-from bayeskit.linalg import diagonal, log_det, multiply, squared_distance
 from bayeskit.sampling.polar import normals
 from bayeskit.special import log_rising
+from bayeskit.statistics.linalg import diagonal, log_det, multiply, squared_distance
 
 
 class MultivariateStudentT(Elliptical):

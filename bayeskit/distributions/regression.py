@@ -13,9 +13,9 @@ from bayeskit.distributions.inverse_gamma import InverseGamma
 from bayeskit.distributions.multivariate import Factored, Joint, MeanAndSpread, require_same_size
 from bayeskit.distributions.student_t import StudentT
 from bayeskit.distributions.univariate import Univariate
-from bayeskit.linalg import invert_lower, log_det, multiply
 from bayeskit.sampling.polar import normals
 from bayeskit.special import LOG_2PI
+from bayeskit.statistics.linalg import invert_lower, log_det, multiply
 
 
 class RegressionPrior(Factored, Joint):

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from bayeskit.arrays import Array, Floats, quietly
+from bayeskit.arrays import Array, Floats, quietly, spread
 from bayeskit.checks import coverage, floats, probability
 from bayeskit.distributions.base import Density, Distribution
 from bayeskit.distributions.expectation import over_quantiles
@@ -91,8 +91,7 @@ class Univariate(Distribution):
     def _spread_over(self, *arguments: Floats) -> tuple[tuple[int, ...], Self, list[Floats]]:
         """Broadcast the laws and the arguments together: their shape, and each of them flat."""
         shape = np.broadcast_shapes(self.batch_shape, *map(np.shape, arguments))
-        flat = [np.broadcast_to(argument, shape).flatten() for argument in arguments]
-        return shape, self._broadcast(shape)._flatten(), flat
+        return shape, self._broadcast(shape)._flatten(), [spread(argument, shape) for argument in arguments]
 
     def _solve_quantile(self, q: Floats, low: Floats, high: Floats, upper: bool = False) -> Floats:
         """Invert a continuous `cdf` or, with ``upper``, `sf` between bounds on the quantile."""

@@ -19,6 +19,7 @@ from bayeskit.evidence.subsets import Averages, Tree
 from bayeskit.evidence.zellner import FixedG, TabulatedJZS
 from bayeskit.fit.display import Display
 from bayeskit.fit.forecast import Forecast
+from bayeskit.fit.labels import name_index
 from bayeskit.fit.prediction import Interval
 from bayeskit.fit.query import read_query
 from bayeskit.frames.formulas.design import Design
@@ -26,12 +27,12 @@ from bayeskit.frames.passes import Job, header_of, reduce_all, source_of
 from bayeskit.frames.roles import Missing, Roles, assign_design
 from bayeskit.frames.table import Table, listing
 from bayeskit.lazy import sp
-from bayeskit.linalg import upper_root
 from bayeskit.models import LinearRegression
 from bayeskit.plots.canvas import Axes
 from bayeskit.resources import require_memory
 from bayeskit.sampling.streams import as_count
 from bayeskit.statistics import Regression
+from bayeskit.statistics.linalg import upper_root
 
 MOST_PREDICTORS = 25
 MOST_WORK = 2e11  # rotated numbers, which take minutes
@@ -145,9 +146,9 @@ class Search:
         self._slopes = self._to_slopes @ averages.slopes[:, 0]
         inclusion = np.ones(len(self._predictors))
         inclusion[order] = np.minimum(shares, 1)
-        self.inclusion = pd.Series(inclusion, _index(self._predictors, "predictor"), name="inclusion")
+        self.inclusion = pd.Series(inclusion, name_index(self._predictors, "predictor"), name="inclusion")
         intercept = statistic.mean[-1] - statistic.mean[:-1] @ self._slopes
-        names = _index(roles.design.names, "coefficient")
+        names = name_index(roles.design.names, "coefficient")
         self.coefficients = pd.Series(np.append(intercept, self._slopes), names, name="mean")
 
     def top(self, k: int = 10) -> pd.DataFrame:
@@ -218,10 +219,6 @@ class Search:
 
 def _names(given: Any) -> list[Hashable]:
     return list(given) if pd.api.types.is_list_like(given) else [given]
-
-
-def _index(names: Sequence[Hashable], title: str) -> pd.Index:
-    return pd.Index(list(names), name=title, tupleize_cols=False)
 
 
 def _log_prior(model_prior: Any, n_free: int) -> Floats:

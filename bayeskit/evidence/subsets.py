@@ -12,8 +12,8 @@ import numpy as np
 
 from bayeskit.arrays import Array, Floats, quietly
 from bayeskit.evidence.zellner import Shrinkage
-from bayeskit.linalg import upper_root
 from bayeskit.resources import in_threads
+from bayeskit.statistics.linalg import upper_root
 
 ROOM = 2**17  # numbers in a level of a subtree, so that it stays in cache
 FEW_NODES = 32  # up to which LAPACK, one matrix at a time, beats rotating them all at once

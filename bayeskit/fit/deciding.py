@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayeskit.arrays import Ints, distinct
-from bayeskit.checks import coverage, interval_ends, positive
+from bayeskit.checks import central_levels, interval_ends, positive
 from bayeskit.decisions.contest import COLUMNS
 from bayeskit.decisions.log_normal import log_of_mean
 from bayeskit.decisions.tables import Question, by_draws, by_quadrature
@@ -49,7 +49,7 @@ def question_for(
             "rope", positive("rope", rope) * np.array([-1, 1]) if np.ndim(rope) == 0 else rope, finite=False
         )
     controls = None if control is None else _controls(groups, arm_keys, segment, control)
-    return Question(segments, controls, bool(minimize), 0.5 + coverage(prob) / 2 * np.array([0, -1, 1]), rope, relative)
+    return Question(segments, controls, bool(minimize), central_levels(prob), rope, relative)
 
 
 def _controls(groups: Groups, arm_keys: list[int], segment: Ints, control: Any) -> Ints:

@@ -9,7 +9,7 @@ import pandas as pd
 from bayeskit.arrays import Ints, gather
 from bayeskit.checks import coverage
 from bayeskit.distributions import Univariate
-from bayeskit.fit.labels import statistics_of
+from bayeskit.fit.labels import name_index, statistics_of
 from bayeskit.resources import require_memory
 
 
@@ -26,12 +26,12 @@ class Forecast:
     def table(self, prob: float) -> pd.DataFrame:
         """A row for each row."""
         coverage(prob)
-        columns = pd.Index(list(self.components or ()), tupleize_cols=False)
+        columns = name_index(self.components or ())
         if self.is_choice:
             by_case = self.marginals.mean()
         else:
             statistics = statistics_of(self.marginals, prob)
-            names = pd.Index(list(statistics))
+            names = name_index(list(statistics))
             columns = names if self.components is None else pd.MultiIndex.from_product([columns, names])
             by_case = np.stack(list(statistics.values()), axis=-1).reshape(-1, len(columns))
         size = f"Predictions of {len(self.index):,} rows x {len(columns):,} columns"

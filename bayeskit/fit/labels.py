@@ -3,12 +3,14 @@
 import itertools
 import math
 from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayeskit.arrays import Array, Floats, gather
+from bayeskit.checks import central_levels
 from bayeskit.distributions import Distribution, Univariate
 from bayeskit.distributions.univariate import IntervalKind
 from bayeskit.errors import DataError
@@ -16,6 +18,8 @@ from bayeskit.frames.groups import Groups, multi_index
 from bayeskit.frames.table import listing
 from bayeskit.sampling.streams import require_room
 
+STATISTICS = ("mean", "sd", "median", "lower", "upper")
+FEW_LAWS = 500  # whose three quantiles are found in one call, which then costs more than they do
 MOST_CATEGORICAL_COLUMNS = 1000  # pandas spends 15 microseconds on each, so wider frames hold plain labels
 
 
@@ -45,8 +49,22 @@ def component_names(
 
 def statistics_of(law: Univariate, prob: float, kind: IntervalKind = "equal-tailed") -> dict[str, Floats]:
     """The columns that summaries and predictions share."""
-    lower, upper = law.interval(prob, kind)
-    return {"mean": law.mean(), "sd": law.std(), "median": law.median(), "lower": lower, "upper": upper}
+    if kind == "equal-tailed" and math.prod(law.batch_shape) < FEW_LAWS:
+        median, lower, upper = law.ppf(central_levels(prob).reshape(3, *[1] * len(law.batch_shape)))
+    else:
+        (lower, upper), median = law.interval(prob, kind), law.median()
+    return dict(zip(STATISTICS, (law.mean(), law.std(), median, lower, upper), strict=True))
+
+
+def name_index(names: Sequence[Hashable], title: Hashable = None) -> pd.Index:
+    """An index of names. pandas takes longer to make one of text than a small fit takes, so those are kept."""
+    is_text = len(names) <= FEW_LAWS and all(type(name) is str for name in names)
+    return (_text_index(tuple(names)) if is_text else pd.Index(list(names), tupleize_cols=False)).rename(title)
+
+
+@lru_cache(maxsize=256)
+def _text_index(names: tuple[Hashable, ...]) -> pd.Index:
+    return pd.Index(list(names))
 
 
 def summary_frame(
@@ -58,11 +76,13 @@ def summary_frame(
     for column in parts[0]:
         blocks = [np.reshape(part[column], (n_groups, -1)) for part in parts] if n_groups else [np.empty((0, 0))]
         columns[column] = np.concatenate(blocks, axis=1).ravel()
-    index = pd.Index(names, name="parameter")
+    index = name_index(names, "parameter")
     if groups is not None:
         codes = [*groups.codes.repeat(len(names), axis=1), np.tile(np.arange(len(names)), n_groups)]
         index = multi_index([*groups.labels, index], codes, [*groups.names, "parameter"])
-    return pd.DataFrame(columns, index=index, copy=False)
+    table = pd.DataFrame(dict(enumerate(columns.values())), index=index, copy=False)
+    table.columns = name_index(list(columns))
+    return table
 
 
 def draws_frame(
@@ -79,7 +99,7 @@ def draws_frame(
         blocks.append(by_component.reshape(len(by_component) * n_groups, n_draws))
     by_column = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
-    columns: pd.Index = pd.Index(names, tupleize_cols=False)
+    columns = name_index(names)
     if groups is not None:
         codes = [np.arange(len(names)).repeat(n_groups), *np.tile(groups.codes, len(names))]
         columns = multi_index([columns, *groups.labels], codes, [None, *groups.names])

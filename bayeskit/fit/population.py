@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from bayeskit.arrays import Floats
-from bayeskit.checks import coverage
+from bayeskit.checks import central_levels
 from bayeskit.errors import FitError
+from bayeskit.fit.labels import STATISTICS
 from bayeskit.priors import Pooled
 from bayeskit.priors.hierarchy import Hierarchy
 from bayeskit.sampling.streams import Seed
@@ -15,14 +16,14 @@ from bayeskit.sampling.streams import Seed
 
 def summary(posterior: Any, prob: float) -> pd.DataFrame:
     """The columns of a fit's summary."""
-    hierarchy, levels = _hierarchy(posterior), 0.5 + coverage(prob) / 2 * np.array([0, -1, 1])
+    hierarchy, levels = _hierarchy(posterior), central_levels(prob)
     (laws, weights), (nodes, masses), rows = hierarchy.points, hierarchy.nodes(), []
     for values, at_nodes in ((laws.mean(), nodes.mean()), (laws.std(), nodes.std())):
         order, mean = np.argsort(values), _moment(at_nodes, masses)
         quantiles = np.interp(levels, np.cumsum(weights[order]) - weights[order] / 2, values[order])
         rows.append([mean, np.sqrt(_moment((at_nodes - mean) ** 2, masses)), *quantiles])
     index = pd.Index(["mean", "sd"], name="hyperparameter")
-    return pd.DataFrame(rows, index, ["mean", "sd", "median", "lower", "upper"])
+    return pd.DataFrame(rows, index, list(STATISTICS))
 
 
 def sample(posterior: Any, draws: int, rng: Seed) -> pd.DataFrame:

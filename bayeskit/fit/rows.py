@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from bayeskit.arrays import BLOCK, Array, Ints, distinct, quietly
+from bayeskit.arrays import BLOCK, Array, Ints, distinct, quietly, read_only
 from bayeskit.errors import DataError
 from bayeskit.family import Family
 from bayeskit.fit.query import Query, as_query, match_groups
@@ -18,7 +18,7 @@ from bayeskit.frames.roles import Roles, reassign_roles
 from bayeskit.priors import Update
 from bayeskit.resources import in_threads, require_memory, slices
 from bayeskit.statistics import Chunk, Statistic
-from bayeskit.statistics.base import Chunks, read_only
+from bayeskit.statistics.base import Chunks
 
 Scan = Callable[[Statistic, Ints], Statistic]
 

@@ -23,6 +23,7 @@ class Codes(NamedTuple):
 
     read: Callable[[slice], Array]
     n_slots: int
+    is_full: bool = False  # whether all the slots are known to be used, but perhaps that of a missing value
 
     def through(self, lookup: Array, n_slots: int) -> "Codes":
         """Translate the slots."""
@@ -38,14 +39,16 @@ class Codes(NamedTuple):
 
         return Codes(read, self.n_slots * other.n_slots)
 
-    def compact(self, n_rows: int) -> tuple["Codes", Ints]:
-        """Drop the unused slots: the new codes, and the old slot behind each new one."""
+    def compact(self, n_rows: int, spare: float = 0.0) -> tuple["Codes", Ints]:
+        """Drop the unused slots, unless they are under a ``spare`` share: the codes, and the old slot behind each."""
         if not _is_dense(self.n_slots, n_rows):
             codes, slots = pd.factorize(self.read(slice(0, n_rows)))
             return Codes(codes.__getitem__, len(slots)), slots
         used = np.zeros(self.n_slots, bool)
         in_threads(lambda rows: used.__setitem__(self.read(rows), True), slices(n_rows, PIECE))
         slots = np.flatnonzero(used)
+        if len(slots) > (1 - spare) * self.n_slots:
+            return self, np.arange(self.n_slots)
         lookup = np.zeros(self.n_slots, np.int32 if len(slots) < 2**31 else np.intp)
         lookup[slots] = np.arange(len(slots))
         return self.through(lookup, len(slots)), slots
@@ -55,7 +58,8 @@ def encode(column: Column) -> tuple[Codes, pd.Index]:
     """Code a column. Slot i is level i, and the last slot is a missing value. Levels may be unused and out of order."""
     series = column.series()
     if isinstance(series.dtype, pd.CategoricalDtype):
-        levels: pd.Index = as_levels(pd.CategoricalIndex(series.dtype.categories, dtype=series.dtype))
+        levels: pd.Index = series.dtype.categories
+        levels = pd.CategoricalIndex(levels, dtype=series.dtype) if series.dtype.ordered else as_levels(levels)
         codes, missing = np.ascontiguousarray(series.array.codes), len(levels)
         if codes.min(initial=0) == 0:
             return Codes(codes.__getitem__, missing + 1), levels
@@ -102,10 +106,9 @@ def _factorize(series: pd.Series) -> tuple[Codes, pd.Index]:
     """Hash pieces of the column on threads, and then hash what each piece found."""
     if series.dtype in (np.float16, np.longdouble):  # which pandas cannot index
         series = series.astype(float)
-    pieces = slices(len(series), max(-(-len(series) // thread_count()), PIECE))
-    if len(pieces) < 2:
+    if len(series) <= PIECE or len(pieces := slices(len(series), max(-(-len(series) // thread_count()), PIECE))) < 2:
         codes, levels = _factorize_piece(series)
-        return Codes(np.where(codes < 0, len(levels), codes).__getitem__, len(levels) + 1), as_levels(levels)
+        return Codes(np.where(codes < 0, len(levels), codes).__getitem__, len(levels) + 1, True), as_levels(levels)
     found = in_threads(lambda rows: _factorize_piece(series.iloc[rows]), pieces)
     merged, levels = found[0][1].append([values for _, values in found[1:]]).factorize()
     ends = np.cumsum([len(values) for _, values in found])
@@ -120,7 +123,7 @@ def _factorize(series: pd.Series) -> tuple[Codes, pd.Index]:
         ]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    return Codes(read, len(levels) + 1), as_levels(levels)
+    return Codes(read, len(levels) + 1, True), as_levels(levels)
 
 
 def _factorize_piece(series: pd.Series) -> tuple[Ints, Any]:
@@ -141,6 +144,10 @@ def _factorize_piece(series: pd.Series) -> tuple[Ints, Any]:
         encoded = series.array.__arrow_array__().dictionary_encode().combine_chunks()
         indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
         return indices.to_numpy(), pd.Index(pd.array(encoded.dictionary, dtype=series.dtype))
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iu":
+        # A table that grows with the keys stays in cache, where pandas would size it for the rows.
+        codes, numbers = pd.factorize(series.to_numpy(), size_hint=min(len(series), SAMPLE))
+        return codes, pd.Index(numbers)
     codes, values = series.factorize()
     if values.dtype.kind == "f" and (is_nan := np.isnan(np.asarray(values, float))).any():  # Arrow keeps NaN from null
         return np.append(np.where(is_nan, -1, np.cumsum(~is_nan) - 1), -1).take(codes), values[~is_nan]

@@ -161,15 +161,20 @@ class Labels:
         if self.declared is not None:
             found = find(categories := as_levels(list(self.declared)), levels)
         elif is_categorical:
-            categories, found = as_levels(levels.tolist()), np.arange(len(levels))
+            categories = as_levels(levels.categories) if isinstance(levels, pd.CategoricalIndex) else levels
+            found = np.arange(len(levels))
         else:
             codes, levels = _seen(column, codes, levels)
             require_one_spelling(column, levels)
             order = sort_order(levels, column.name)
-            categories, found = as_levels(levels.array.take(order)), np.argsort(order)
-        problem = f"it is not among the categories {listing(categories[:9].tolist())}. Declare it with categories=."
+            categories, found = as_levels(levels.take(order)), np.argsort(order)
+        problem = ""
+        if (found < 0).any():
+            problem = f"it is not among the categories {listing(categories[:9].tolist())}. Declare it with categories=."
         read = _read_labels(column, codes, np.where(found < 0, UNKNOWN, found), problem)
-        return Reader(column, read, categories=categories, keeps_unused=is_categorical or self.declared is not None)
+        # Slots that are positions already go straight to the tally, which refuses that of a missing value.
+        unchecked = codes.read if np.array_equal(found, np.arange(len(categories))) else None
+        return Reader(column, read, unchecked, False, categories, is_categorical or self.declared is not None)
 
 
 @dataclass(frozen=True)

@@ -108,12 +108,13 @@ class Keys(NamedTuple):
         for column, (own, own_levels) in zip(columns, coded, strict=True):
             require_one_spelling(column, own_levels)
             codes = own if codes is None else codes.paired_with(own)
-            if codes.n_slots > spare_slots:
-                codes, slots = codes.compact(n_rows)
+            if codes.n_slots > spare_slots and not codes.is_full:
+                codes, slots = codes.compact(n_rows, spare=0.2)
             else:
                 slots = np.arange(codes.n_slots)
-            earlier, last = np.divmod(slots, own.n_slots)
-            members = np.vstack([members[:, earlier], last])
+            members = (
+                np.vstack([members[:, slots // own.n_slots], slots % own.n_slots]) if len(members) else slots[None]
+            )
         assert codes is not None
         return cls(tuple(column.name for column in columns), codes, tuple(levels for _, levels in coded), members)
 
@@ -122,15 +123,19 @@ class Keys(NamedTuple):
         all_levels, all_codes = [], []
         for name, levels, members in zip(self.names, self.levels, self.members[:, slots], strict=True):
             used = np.flatnonzero(np.bincount(members)[: len(levels)])
-            order = used[sort_order(levels.take(used), name)]
-            ranks = np.full(members.max(initial=0) + 1, len(used))
+            if isinstance(levels, pd.RangeIndex) and levels.step == 1:  # sorted already
+                order, kept = used, pd.Index(used + levels.start, copy=False)
+            else:
+                kept = levels if len(used) == len(levels) else levels.take(used)
+                order, kept = used[rank := sort_order(kept, name)], kept.take(rank)
+                kept = pd.Index(kept.to_numpy()) if isinstance(kept, pd.RangeIndex) else kept
+            ranks = np.full(len(levels) + 1, len(used))
             ranks[order] = np.arange(len(used))
-            all_levels.append(
-                pd.Index(levels.to_numpy()[order]) if isinstance(levels, pd.RangeIndex) else levels[order]
-            )
+            all_levels.append(kept)
             all_codes.append(ranks.take(members))
-        order = np.lexsort(all_codes[::-1])
-        return Groups(self.names, tuple(all_levels), np.stack(all_codes)[:, order]), slots[order]
+        codes = np.array(all_codes)
+        order = np.lexsort(codes[::-1]) if len(codes) > 1 else codes[0].argsort()
+        return Groups(self.names, tuple(all_levels), codes.take(order, axis=1)), slots[order]
 
 
 def multi_index(levels: Any, codes: Any, names: Sequence[Hashable]) -> pd.MultiIndex:

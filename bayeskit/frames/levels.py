@@ -25,12 +25,14 @@ FAMILIES = {
 
 def as_levels(values: Any) -> pd.Index:
     """Distinct values, none of them missing, as an Index of the plainest dtype. An ordered categorical stays one."""
-    levels: pd.Index = pd.Index(values, dtype=object if isinstance(values, list) else None, tupleize_cols=False)
+    levels: pd.Index = values
+    if not isinstance(values, pd.Index):
+        levels = pd.Index(values, dtype=object if isinstance(values, list) else None, tupleize_cols=False)
     dtype = levels.dtype
     if isinstance(levels, pd.CategoricalIndex):
         return levels if levels.ordered else as_levels(levels.astype(levels.categories.dtype))
     if isinstance(dtype, np.dtype) and dtype.kind in "iu":
-        return levels if dtype == np.uint64 and levels.max() >= 2**63 else levels.astype(np.int64)
+        return levels if dtype == np.uint64 and levels.max() >= 2**63 else levels.astype(np.int64, copy=False)
     if isinstance(dtype, pd.DatetimeTZDtype) or (isinstance(dtype, np.dtype) and dtype.kind != "O") or dtype == "str":
         return levels
     plain: pd.Index = pd.Index(levels.tolist(), tupleize_cols=False)
@@ -63,7 +65,7 @@ def require_one_spelling(column: Column, levels: pd.Index) -> None:
 def sort_order(levels: pd.Index, name: Hashable) -> Ints:
     """The positions that sort the levels. In a column of mixed types, text comes last."""
     try:
-        return levels.argsort(kind="stable")
+        return levels.argsort()
     except TypeError:
         texts = {level for level in levels if isinstance(level, str)}
         if twins := [level for level in levels if not isinstance(level, str) and str(level) in texts]:

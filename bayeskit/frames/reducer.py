@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayeskit.arrays import Array, Floats
+from bayeskit.arrays import Array, Floats, read_only
 from bayeskit.frames.codes import Codes
 from bayeskit.frames.domains import REAL, Schema
 from bayeskit.frames.formulas.reading import open_reading
@@ -23,7 +23,7 @@ from bayeskit.frames.roles import Roles
 from bayeskit.frames.table import Table
 from bayeskit.resources import in_threads, slices
 from bayeskit.statistics import Chunk, Rows, Statistic, Tally
-from bayeskit.statistics.base import ArrayRows, read_only
+from bayeskit.statistics.base import ArrayRows
 
 SPLITS = (2**18, 2**22, 2**26)  # cells of data, at each of which the number of spans doubles
 ROWS_PER_VALUE = 6  # in a span, for each number in its statistic, so that merging costs little time or memory

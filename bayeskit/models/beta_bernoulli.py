@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from bayeskit.arrays import Floats, distinct, pairs
+from bayeskit.arrays import Floats, pairs
 from bayeskit.distributions import Bernoulli, Beta, BetaBinomial, Binomial, Distribution
 from bayeskit.errors import BayeskitError
 from bayeskit.frames.domains import BINARY, COUNT, Outcome, Schema
@@ -71,11 +71,7 @@ class BetaBernoulli(Model[Beta, Tally]):
         return Beta(prior.alpha + successes, prior.beta + failures)
 
     def log_evidence(self, prior: Beta, statistic: Tally) -> Floats:
-        alpha, counts = pairs(prior.beta, prior.alpha), statistic.counts
-        if alpha.size == 2 and len(counts) > 1000:  # many groups share their counts
-            examples, which = distinct(*counts.T)
-            return statistic.log_peak() + log_occam_factor(alpha, counts[examples])[which]
-        return statistic.log_peak() + log_occam_factor(alpha, counts)
+        return statistic.log_peak() + log_occam_factor(pairs(prior.beta, prior.alpha), statistic.counts)
 
     def likelihood(self, p: Any, trials: Any = None) -> Bernoulli | Binomial:
         """The law of a row, given p."""

@@ -10,9 +10,9 @@ from bayeskit.errors import FitError
 from bayeskit.family import Family
 from bayeskit.frames.roles import Roles
 from bayeskit.frames.table import listing
-from bayeskit.linalg import diagonal, invert_lower, log_det, upper_root
 from bayeskit.special import proportions
 from bayeskit.statistics import Statistic
+from bayeskit.statistics.linalg import ridge_sums
 
 STANDARD_ERRORS = 10  # the least width of the prior on a mean whose variance is known
 TOLERANCE = 1e-12
@@ -96,27 +96,26 @@ def typical_diagonal(n: Floats, roots: Floats) -> Floats | None:
     weights = (size + n - 1) / (size * len(n))
 
     def evaluate(log_psi: Floats) -> tuple[float, Floats, Floats]:
-        """The concave function whose maximum is the solution, its gradient, and its negated Hessian."""
-        root = upper_root(roots * np.exp(-log_psi / 2), np.eye(size))
-        inverse = invert_lower(root.mT)
-        shares = inverse.mT @ inverse
-        average = weights @ diagonal(shares)
-        value = (1 - weights.sum()) * (log_psi - start).sum() - weights @ log_det(root)
-        return value, 1 - average, np.diag(average) - np.tensordot(weights, shares**2, 1)
+        """The concave function whose maximum is the solution, 1 less its gradient, and its negated Hessian."""
+        log_dets, average, squares = ridge_sums(roots, np.exp(-log_psi / 2), weights)
+        return (1 - weights.sum()) * (log_psi - start).sum() - log_dets, average, np.diag(average) - squares
 
     log_variances = np.log(total(roots.mT**2) / (n[:, None] - 1))
-    log_psi = start = np.median(log_variances, axis=0)
-    (value, gradient, curvature), step = evaluate(start), None
+    log_psi = start = np.sort(log_variances, axis=0)[len(n) // 2]
+    (value, average, curvature), step = evaluate(start), None
     for _ in range(MOST_STEPS):  # Newton's method, halving any step that makes things worse
         if step is None:
-            step = np.linalg.solve(curvature + TOLERANCE * np.eye(size), gradient)
-            step *= 4 / max(4, abs(step).max())
+            # Far off, the average grows as psi does, so a step for its log gets there sooner, if that one leads uphill.
+            aims = np.array([-average * np.log(average), 1 - average])
+            quick, safe = np.linalg.solve(curvature + TOLERANCE * np.eye(size), aims.T).T
+            step = quick if quick @ aims[1] > 0 else safe
+            step *= 6 / max(6, abs(step).max())
         if abs(step).max() < 1e-7:  # what is left after this step is its square
             log_psi = log_psi + step
             return np.exp(log_psi) if (log_psi > log_variances.min(axis=0) + np.log(COLLINEAR)).all() else None
         trial = evaluate(log_psi + step)
         if trial[0] >= value - TOLERANCE * (1 + abs(value)):
-            log_psi, (value, gradient, curvature), step = log_psi + step, trial, None
+            log_psi, (value, average, curvature), step = log_psi + step, trial, None
         else:
             step /= 2
-    return np.exp(log_psi) if abs(gradient).max() < 1e-6 else None
+    return np.exp(log_psi) if abs(1 - average).max() < 1e-6 else None

@@ -11,9 +11,9 @@ from bayeskit.family import Family
 from bayeskit.frames.roles import Roles
 from bayeskit.frames.table import listing
 from bayeskit.lazy import optimize
-from bayeskit.linalg import diagonal, heaviest_first, invert_lower, multiply, upper_root
 from bayeskit.models.defaults import mean_weight, no_scale, require_rows, scale_allowance, typical_variance
 from bayeskit.statistics import Moments, Regression
+from bayeskit.statistics.linalg import diagonal, invert_lower, multiply, upper_root
 from bayeskit.statistics.regression import LeastSquares
 
 FEWEST_TO_PROTECT = 4  # residual degrees of freedom, from which a group's own variance is believed
@@ -71,7 +71,7 @@ def _assembled(pooled: Regression, mu: Floats, kappa: float, ridge: float, scale
     """The prior worth ``kappa`` rows at the mean of the design, and ``ridge`` rows of its spread."""
     rows = pooled.rows_less(np.zeros(len(pooled.mean) - 1 + pooled.has_intercept))[:, :-1] / np.sqrt(pooled.n)
     rows = np.vstack([np.sqrt(kappa) * rows[:1], np.sqrt(ridge) * rows[1:]])
-    root = rows[:-1] if pooled.has_intercept else upper_root(heaviest_first(rows))
+    root = rows[:-1] if pooled.has_intercept else upper_root(rows)
     return RegressionPrior.from_factor(root.T, mu=mu + np.zeros(len(root)), shape=0.5, scale=scale)
 
 

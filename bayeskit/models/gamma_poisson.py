@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bayeskit.arrays import Floats, quietly
+from bayeskit.arrays import Floats, quietly, tabulated
 from bayeskit.checks import non_negative
 from bayeskit.distributions import Gamma, NegativeBinomial, Poisson
 from bayeskit.frames.domains import EVENT_COUNT, EXPOSURE, Schema
@@ -55,9 +55,10 @@ class GammaPoisson(Model[Gamma, PoissonCounts]):
         return Gamma(prior.shape + statistic.count, prior.rate + statistic.exposure)
 
     def log_evidence(self, prior: Gamma, statistic: PoissonCounts) -> Floats:
-        shape = prior.shape + statistic.count
-        mean = shape / (prior.rate + statistic.exposure)
-        remainder = stirling_remainder(shape) - stirling_remainder(prior.shape)
+        mean = (prior.shape + statistic.count) / (prior.rate + statistic.exposure)
+        remainder = tabulated(
+            lambda k, a: stirling_remainder(a + k) - stirling_remainder(a), statistic.count, prior.shape
+        )
         return statistic.log_likelihood(mean) - deviance(prior.shape, prior.rate * mean) + remainder
 
     def likelihood(self, rate: Any, exposure: Any = 1.0) -> Poisson:

@@ -12,7 +12,7 @@ from bayeskit.frames.domains import REAL, Schema
 from bayeskit.frames.roles import Roles
 from bayeskit.models.base import Model
 from bayeskit.models.defaults import mean_weight, no_scale, require_rows, scale_allowance, typical_variance
-from bayeskit.special import LOG_2PI, log_growth, log_rising
+from bayeskit.special import LOG_2PI, log_growth, log_rising_by
 from bayeskit.statistics import Moments, Rows
 
 
@@ -122,4 +122,4 @@ def log_likelihood(statistic: Moments, mean: Floats, variance: Any) -> Floats:
 def log_variance_integral(shape: Floats, scale: Floats, n: Floats, squares: Floats) -> Floats:
     """The log density of n normals with this sum of squares, averaged over an inverse gamma variance."""
     growth = squares / 2
-    return log_rising(shape, n / 2) - shape * log_growth(scale, growth) - n / 2 * (LOG_2PI + np.log(scale + growth))
+    return log_rising_by(shape, n, 0.5) - shape * log_growth(scale, growth) - n / 2 * (LOG_2PI + np.log(scale + growth))

@@ -11,12 +11,20 @@ from bayeskit.distributions import MultivariateNormal
 from bayeskit.fit.labels import require_components
 from bayeskit.frames.domains import REAL, Schema
 from bayeskit.frames.roles import Roles
-from bayeskit.linalg import diagonal, invert_lower, log_det, multiply, squared_distance, trace_ratio, upper_root
 from bayeskit.models.base import Model
 from bayeskit.models.defaults import STANDARD_ERRORS, require_rows
 from bayeskit.models.multivariate_gaussian import log_likelihood
 from bayeskit.special import LOG_2PI
 from bayeskit.statistics import Rows, Scatter
+from bayeskit.statistics.linalg import (
+    diagonal,
+    invert_lower,
+    log_det,
+    multiply,
+    squared_distance,
+    trace_ratio,
+    upper_root,
+)
 
 
 @dataclass(frozen=True)

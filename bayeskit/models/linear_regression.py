@@ -10,13 +10,13 @@ from bayeskit.checks import positive, real
 from bayeskit.distributions import Normal, RegressionPrior, StudentT
 from bayeskit.frames.domains import REAL, Schema
 from bayeskit.frames.roles import Roles, assign_formula
-from bayeskit.linalg import diagonal, eliminate_first, heaviest_first, multiply, upper_root
 from bayeskit.models.base import Model
 from bayeskit.models.g_prior import g_prior
 from bayeskit.models.gaussian import log_variance_integral, normal
 from bayeskit.resources import slices
 from bayeskit.special import LOG_2PI
 from bayeskit.statistics import Regression, RegressionThroughOrigin, Rows
+from bayeskit.statistics.linalg import diagonal, multiply, solve_lower, upper_root
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class LinearRegression(Model[RegressionPrior, Regression]):
     def posterior(self, prior: RegressionPrior, statistic: Regression) -> RegressionPrior:
         root = _updated_root(prior, statistic)
         upper, squares = root[..., :-1, :-1], root[..., -1, -1] ** 2
-        mu = prior.mu + np.linalg.solve(upper, root[..., :-1, -1:])[..., 0]  # LU never pivots an upper triangle
+        mu = prior.mu + solve_lower(upper[..., ::-1, ::-1], root[..., -2::-1, -1])[..., ::-1]  # reversed, it is lower
         return RegressionPrior.from_factor(
             upper.mT, mu=mu, shape=prior.shape + statistic.n / 2, scale=prior.scale + squares / 2
         )
@@ -130,12 +130,6 @@ def _line(variance: Any, loc: Floats, spread: Floats) -> StudentT:
 
 def _updated_root(prior: RegressionPrior, statistic: Regression) -> Floats:
     """Treat the prior as rows: the root of their scatter and the data's, with the residuals in the last column."""
-    known, rows = np.pad(prior.factor.T, [(0, 0), (0, 1)]), statistic.rows_less(prior.mu)
-    if not statistic.has_intercept:
-        return upper_root(heaviest_first(known, rows))
-    # The means may lie far from 0, and must meet the prior's row before any of the scatter's.
-    first, left = eliminate_first(known[0], rows[..., 0, :])
-    rest = upper_root(heaviest_first(known[1:, 1:], left[..., None, :], rows[..., 1:, 1:]))
-    root = np.zeros((*first.shape, first.shape[-1]))
-    root[..., 0, :], root[..., 1:, 1:] = first, rest
-    return root
+    known = np.zeros((len(prior.mu), len(prior.mu) + 1))
+    known[:, :-1] = prior.factor.T
+    return upper_root(known, statistic.rows_less(prior.mu))

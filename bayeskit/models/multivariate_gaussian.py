@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeskit.arrays import Floats, Ints, Mask, total
+from bayeskit.arrays import Floats, Ints, Mask, tabulated, total
 from bayeskit.distributions import (
     Distribution,
     InverseWishart,
@@ -16,7 +16,6 @@ from bayeskit.distributions import (
 from bayeskit.frames.domains import REAL, Schema
 from bayeskit.frames.roles import Roles
 from bayeskit.frames.table import listing
-from bayeskit.linalg import grow_factor, log_det, squared_distance, trace_ratio, upper_root
 from bayeskit.models.base import Model
 from bayeskit.models.defaults import (
     mean_weight,
@@ -28,6 +27,7 @@ from bayeskit.models.defaults import (
 )
 from bayeskit.special import LOG_2PI, log_rising
 from bayeskit.statistics import Rows, Scatter
+from bayeskit.statistics.linalg import grow_factor, log_det, squared_distance, trace_ratio, upper_root
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def log_likelihood(statistic: Scatter, law: MultivariateNormal) -> Floats:
 def log_covariance_integral(prior: InverseWishart | NormalInverseWishart, n: Floats, rows: Floats) -> Floats:
     """The log density of n normal vectors with the scatter of these rows, averaged over an inverse Wishart."""
     size, (factor, growth) = rows.shape[-1], grow_factor(prior.factor, rows)
-    log_gammas = total(log_rising((prior.df - np.arange(size)) / 2, n[..., None] / 2))
+    log_gammas = tabulated(lambda n, df: total(log_rising((df - np.arange(size)) / 2, n[..., None] / 2)), n, prior.df)
     return log_gammas - (prior.df * growth + n * (log_det(factor) + size * np.log(np.pi))) / 2
 
 

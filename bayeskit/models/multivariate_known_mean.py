@@ -11,11 +11,11 @@ from bayeskit.distributions import Distribution, InverseWishart, MultivariateNor
 from bayeskit.fit.labels import require_components
 from bayeskit.frames.domains import REAL, Schema
 from bayeskit.frames.roles import Roles
-from bayeskit.linalg import grow_factor
 from bayeskit.models import multivariate_gaussian as full
 from bayeskit.models.base import Model
 from bayeskit.models.defaults import no_scale, require_rows
 from bayeskit.statistics import Rows, Scatter
+from bayeskit.statistics.linalg import grow_factor
 
 
 @dataclass(frozen=True)

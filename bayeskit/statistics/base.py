@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from bayeskit.arrays import Array, Floats, Ints
+from bayeskit.arrays import Array, Floats, Ints, read_only
 from bayeskit.lazy import LazyModule
 
-__all__ = ["ArrayRows", "Chunk", "Chunks", "Mapped", "Rows", "Statistic", "kernels", "read_only"]
+__all__ = ["ArrayRows", "Chunk", "Chunks", "Mapped", "Rows", "Statistic", "kernels"]
 
 if TYPE_CHECKING:
     from bayeskit.statistics import kernels
@@ -96,13 +96,6 @@ class Mapped:
     def __iter__(self) -> Iterator[Chunk]:
         for chunk in map(self.change, self.rows):
             yield chunk._replace(y=read_only(chunk.y))
-
-
-def read_only(values: Array) -> Array:
-    """A view that kernels cannot write to. It also spares compiling them twice, for writable and read-only input."""
-    view = values.view()
-    view.setflags(write=False)
-    return view
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,17 @@ import numpy as np
 
 from bayeskit.arrays import Array, Floats, Ints, quietly, total
 from bayeskit.checks import LARGEST_COUNT
-from bayeskit.special import log_multinomial_peak, multinomial_deviance, pooling_loss, proportions
+from bayeskit.special import (
+    deviance,
+    log_factorial_remainder,
+    multinomial_deviance,
+    pooling_loss,
+    proportions,
+)
 from bayeskit.statistics.base import Chunk, Rows, Statistic, kernels
 from bayeskit.statistics.signature import Signature, hash_rows
+
+FEW_BYTES = 32  # of a row, times the categories, up to which a vectorised pass for each beats a tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +32,8 @@ class Tally(Statistic):
     def of(cls, rows: Rows) -> Self:
         counts = np.zeros((*rows.shape, rows.width))
         for chunk in rows:
-            if rows.width == 2 and chunk.weights is None and chunk.groups is None:  # vectorised, unlike a tally
-                found = [np.count_nonzero(chunk.y == label) for label in (False, True)]
+            if chunk.weights is None and chunk.groups is None and rows.width * chunk.y.itemsize <= FEW_BYTES:
+                found = [np.count_nonzero(chunk.y == label) for label in np.arange(rows.width).astype(chunk.y.dtype)]
                 counts += found
                 valid = sum(found) == len(chunk.y)
             else:
@@ -104,11 +112,12 @@ class Counts(Tally):
             for category, column in enumerate(y):
                 chunk.add_to(by_category[category, ...], column)
         counts = np.ascontiguousarray(by_category.T)
-        p = proportions(counts)
+        p = np.ascontiguousarray(proportions(counts).T)
         for chunk in rows:
-            y = _count_vectors(chunk).T
-            shared = p if chunk.groups is None else p.take(chunk.groups, axis=0)
-            chunk.add_to(peak, log_multinomial_peak(y) - multinomial_deviance(y, shared))
+            y = _count_vectors(chunk)
+            trials, shared = y.sum(axis=0), p[:, None] if chunk.groups is None else p.take(chunk.groups, axis=1)
+            losses = log_factorial_remainder(y) + deviance(y, trials * shared)
+            chunk.add_to(peak, log_factorial_remainder(trials) - losses.sum(axis=0))
         return cls(n[()], counts, peak[()], digest[()])
 
     def merge(self, other: Self) -> Self:

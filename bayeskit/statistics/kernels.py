@@ -4,28 +4,16 @@
 used as an index.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numba.extending import register_jitable
 
 from bayeskit.arrays import Array
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from bayeskit.statistics.compiling import compiled
 
 LOW_HALF = np.uint64(2**32 - 1)
 GOLDEN = np.uint64(0x9E3779B1)
-
-
-def compiled(function: Function) -> Function:
-    """Compile with sums free to be reordered, so that they vectorise. NaN and infinity keep their meaning."""
-    options: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-    try:
-        return cast("Function", numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # a read-only install with no writable home has nowhere to cache
-        return cast("Function", numba.njit(**options)(function))
 
 
 @register_jitable

@@ -1,11 +1,12 @@
 """The moments of the logs of one column."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
-from bayeskit.arrays import Array, Floats, Mask, anywhere, quietly, ratio
+from bayeskit.arrays import Array, Floats, Mask, anywhere, quietly, ratio, read_only
 from bayeskit.statistics.base import Chunk, Mapped, Rows
 from bayeskit.statistics.centred import ROUNDING, split_sum
 from bayeskit.statistics.moments import Moments
@@ -24,7 +25,10 @@ class LogMoments(Moments):
         _, digest = sums_of(rows, 0, lambda chunk: [chunk.y])
         logs = super().of(Mapped(rows, lambda chunk: chunk._replace(y=np.log(chunk.y))))
         is_tight = logs.scatter < logs.n * (TIGHT * logs.mean) ** 2
-        return replace(cls._about_anchors(rows, logs.mean) if anywhere(is_tight) else logs, digest=digest)
+        if anywhere(is_tight):
+            anchored = cls._about_anchors(Mapped(rows, partial(_only, is_tight)), logs.mean)
+            logs = anchored.map(lambda again, first: np.asarray(np.where(is_tight, again, first))[()], logs)
+        return replace(logs, digest=digest)
 
     @classmethod
     def _about_anchors(cls, rows: Rows, means: Floats) -> Self:
@@ -44,3 +48,12 @@ class LogMoments(Moments):
 
     def has_spread(self) -> Mask:
         return np.asarray(np.sqrt(ratio(self.scatter, self.n)) > ROUNDING * np.maximum(np.abs(self.mean), 1))
+
+
+def _only(groups: Mask, chunk: Chunk) -> Chunk:
+    """The rows of these groups."""
+    if chunk.groups is None:
+        return chunk
+    kept = np.flatnonzero(groups.take(chunk.groups))
+    weights = None if chunk.weights is None else read_only(chunk.weights[kept])
+    return Chunk(chunk.y[kept], weights, read_only(chunk.groups[kept]), {})

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from bayeskit.arrays import Array, Floats, Mask, total
-from bayeskit.linalg import multiply
+from bayeskit.statistics.linalg import multiply, principal_axes, times
 from bayeskit.statistics.scatter import Scatter
 
 UNINFORMED = 1e-8  # a direction whose spread is this share of the widest one's tells nothing of a slope
@@ -59,14 +59,15 @@ class Regression(Scatter):
 
     def least_squares(self, basis: Floats) -> LeastSquares:
         """Fit each group's centred scatter, by slopes on the predictors times this matrix."""
-        left, spreads, directions = np.linalg.svd(self.root[..., :-1, :-1] @ basis)
-        noise = self.rounding()[..., :-1] @ abs(basis)
+        rows, rounding = self.root[..., :-1, :].copy(), self.rounding()
+        rows[..., :-1] = times(rows[..., :-1], basis)
+        spreads, directions, along = principal_axes(rows, len(basis))
+        effects, noise = along[..., 0], times(rounding[..., :-1], abs(basis))
         floor = np.maximum(UNINFORMED * spreads[..., :1], multiply(abs(directions), noise))
         informed = (spreads > floor) & (np.arange(spreads.shape[-1]) < self.n[..., None] - 1)
-        effects = multiply(left.mT, self.root[..., :-1, -1])
         squares = self.root[..., -1, -1] ** 2 + total(np.where(informed, 0, effects) ** 2)
         freedom = self.n - 1 - informed.sum(axis=-1)
-        has_spread = (freedom > 0) & (np.sqrt(squares) > self.rounding()[..., -1])
+        has_spread = (freedom > 0) & (np.sqrt(squares) > rounding[..., -1])
         return LeastSquares(spreads * informed, effects * informed, directions, squares, freedom, has_spread)
 
     def unit_basis(self) -> Floats:

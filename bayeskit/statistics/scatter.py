@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from bayeskit.arrays import Array, Floats, Mask, quietly, total
-from bayeskit.linalg import diagonal, heaviest_first, solve_lower, upper_root
 from bayeskit.statistics.base import Chunk, Mapped, Rows, kernels
 from bayeskit.statistics.centred import ROUNDING, Centred, split_sum
+from bayeskit.statistics.linalg import diagonal, principal_axes, solve_lower, upper_root
 from bayeskit.statistics.signature import hash_rows
 
 WELL_CONDITIONED = 1e-4  # with no smaller eigenvalue, a scaled Gram matrix keeps eleven digits in every direction
@@ -95,10 +95,12 @@ class Scatter(Centred):
     @quietly
     def merge(self, other: Self) -> Self:
         centre, gap = self._merge_centres(other)
-        return type(self)(*centre, upper_root(heaviest_first(self.root, other.root, gap[..., None, :])))
+        return type(self)(*centre, upper_root(self.root, other.root, gap[..., None, :]))
 
     @quietly
     def pooled(self) -> Self:
+        if len(self.n) == 1:
+            return self[0]
         centre, gaps = self._pool_centres()
         return type(self)(*centre, upper_root(self.root.reshape(-1, gaps.shape[-1]), gaps))
 
@@ -112,7 +114,7 @@ class Scatter(Centred):
 
     def column_scatter(self) -> Floats:
         """Each column's sum of squares about its mean."""
-        return total(self.root.mT**2)
+        return np.einsum("...ij,...ij->...j", self.root, self.root)
 
     def rows_about(self, origin: Floats, weight: Floats) -> Floats:
         """Rows whose Gram matrix is the scatter, plus ``weight`` times the square of the mean less ``origin``."""
@@ -126,7 +128,7 @@ class Scatter(Centred):
 
     def mapped(self, matrix: Floats, shift: Floats = 0.0) -> Self:
         """The statistic of ``matrix @ row + shift``."""
-        root = upper_root(self.root @ matrix.T, np.zeros((len(matrix), len(matrix))))
+        root = upper_root(self.root @ matrix.T)
         return type(self)(self.n, self.mean @ matrix.T + shift, self.mean_rest @ matrix.T, self.digest, root)
 
     def within(self) -> Self:
@@ -150,7 +152,7 @@ class Scatter(Centred):
         """Whether each group's rows vary in every column, and in as many directions as their number allows."""
         scaled = self.root / self.rounding()[..., None, :]
         size = scaled.shape[-1]
-        rank = np.count_nonzero(np.linalg.svd(scaled, compute_uv=False) > np.sqrt(size), axis=-1)
+        rank = np.count_nonzero(principal_axes(scaled, size)[0] > np.sqrt(size), axis=-1)
         return np.asarray((total(scaled.mT**2) > 1).all(axis=-1) & (rank >= np.minimum(self.n - 1, size)))
 
 

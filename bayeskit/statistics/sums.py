@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bayeskit.arrays import Array, Floats, quietly
-from bayeskit.statistics.base import Chunk, Rows, kernels, read_only
+from bayeskit.arrays import Array, Floats, quietly, read_only
+from bayeskit.statistics.base import Chunk, Rows, kernels
 
 
 @quietly

@@ -97,7 +97,8 @@ def decode_index(entry: dict[str, Any]) -> pd.Index:
     elif dtype.startswith("timedelta"):
         index = pd.Index(np.array(values, np.int64).astype(dtype))
     else:
-        index = pd.Index(list(map(decode_label, values)), dtype=dtype, tupleize_cols=False)
+        is_plain = not {list, dict} & set(map(type, values))
+        index = pd.Index(values if is_plain else list(map(decode_label, values)), dtype=dtype, tupleize_cols=False)
     if not index.is_unique or index.hasnans:
         raise BayeskitError("a label is repeated or missing")
     return index
