@@ -62,6 +62,7 @@ class Arms:
                 for law, own in zip(spread, found, strict=True)
             ]
             found = [_each_once(np.concatenate([own.reshape(len(own), -1) for own in rounded], axis=1))]
+        if self.shape[1] > FEW:
             points = [_each_once(point[..., 0]).repeat(2, axis=1) for point in points]
         cuts = np.sort(np.concatenate([cuts.reshape(len(cuts), -1) for cuts in found + points], axis=1), axis=1)
         what = f"A contest of {self.shape[1]:,} arms so unlike each other"

@@ -12,10 +12,8 @@ from bayeskit.distributions.base import Density, Mass, common_shape
 from bayeskit.distributions.expectation import over_counts
 from bayeskit.distributions.univariate import Continuous, Univariate
 from bayeskit.functions import UserFunction
-from bayeskit.lazy import sp
 from bayeskit.resources import slices
 from bayeskit.sampling.streams import DRAW_BLOCK, Seed, allocate, draw_blocks
-from bayeskit.special import LOG_2PI
 
 
 class Mixing(Protocol):
@@ -127,29 +125,6 @@ class Averaged(Univariate, Density, Mass):
             return np.where(q == upper, low, found)
 
         return evaluate_once(solve, self.mixing.alike(self.rows), q, *self.extras.values(), block=2**62)
-
-    def _solve_from(self, q: Floats, x: Floats, low: Floats, upper: bool) -> Floats:
-        """Newton's method on the normal score of the cdf, which is nearly linear, within a shrinking bracket."""
-        x, low, high = np.clip(x, -1e300, 1e300), low.copy(), np.full(len(x), np.inf)
-        open_, sign = np.arange(len(x)), -1 if upper else 1
-        for attempt in range(200):
-            laws, at = self[open_], x[open_]
-            score = sp.ndtri(laws._sf(at) if upper else laws._cdf(at))
-            excess = sign * (score - sp.ndtri(q[open_]))
-            low[open_[excess <= 0]], high[open_[excess > 0]] = at[excess <= 0], at[excess > 0]
-            moved = at - excess * np.exp(-(score**2 + LOG_2PI) / 2 - laws._log_density(at))
-            below, above = low[open_], high[open_]
-            middle = np.where(
-                (below >= 0) & (above > 4 * below), np.sqrt(below + 1e-300) * np.sqrt(above), (below + above) / 2
-            )
-            stride = (1e-9 * abs(at) + 1e-100) * 8.0**attempt
-            is_inside = (below <= moved) & (moved <= above) & (attempt % 6 < 5)
-            x[open_] = np.select([is_inside, np.isfinite(middle)], [moved, middle], at - np.sign(excess) * stride)
-            if not len(
-                open_ := open_[~(is_inside & (abs(excess) < 1e-5)) & (x[open_] != at) & (above > 1e-299 + below)]
-            ):
-                break
-        return x
 
     def _shortest_interval(self, prob: float) -> tuple[Floats, Floats]:
         kind: Any = Univariate if self.dtype is np.int64 else Continuous

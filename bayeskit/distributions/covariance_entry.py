@@ -122,13 +122,11 @@ def _cdf(z: Floats, df: Floats, correlation: Floats) -> Floats:
 
 
 def _ppf(q: Floats, df: Floats, correlation: Floats) -> Floats:
-    # With probability 1 - 4 tail or more, both T and X lie between their quantiles at tail and 1 - tail.
-    tail = np.minimum(q, 1 - q) / 4
-    reach = _spread(df, correlation) * sp.stdtrit(df + 1, tail)
-    ends = [2 * inverse(df / 2, tail) for inverse in (sp.gammaincinv, sp.gammainccinv)]
-    corners = [(correlation + t) / x for t in (reach, -reach) for x in ends]
-    found = CovarianceEntry(df, 1, correlation)._solve_quantile(q, np.min(corners, axis=0), np.max(corners, axis=0))
-    return np.where(tail > 0, found, (q - 0.5) * np.inf)
+    inside = (q > 0) & (q < 1)
+    level = np.where(inside, q, 0.5)
+    guess = (correlation + sp.ndtri(level) * np.sqrt((1 + correlation**2) / df)) / df
+    found = CovarianceEntry(df, 1, correlation)._solve_from(level, guess, np.full(len(q), -np.inf), upper=False)
+    return np.where(inside, found, (q - 0.5) * np.inf)
 
 
 def _nodes(z: Floats, df: Floats, correlation: Floats) -> tuple[Floats, Floats]:

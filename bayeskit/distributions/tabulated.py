@@ -11,9 +11,11 @@ from bayeskit.distributions import scanning
 from bayeskit.distributions.univariate import Continuous
 from bayeskit.lazy import sp
 from bayeskit.peaks import Axis, Integrals, LogFunction, integrate_logs
+from bayeskit.quadrature import NODES, panel_rule
 from bayeskit.sampling.tables import CumulativeTable
 
 SCORES = np.array([0, -1.5, 1.5, -4, 4, -8, 8])  # at whose quantiles a quadrature is first cut
+SETTLED = 1e-8  # a bound on the last coefficients of a variance, which overstate its error many times
 THIN = 1e-4  # a tail that is integrated on its own, to keep its digits
 
 
@@ -32,6 +34,25 @@ class Densities:
     def table(self) -> CumulativeTable:
         """Their cdfs."""
         return CumulativeTable(self.axis, self.integrals)
+
+    @cached_property
+    @quietly
+    def moments(self) -> tuple[Floats, Floats]:
+        """Their means and variances, from the panels at hand; NaN where those are too coarse or miss a heavy tail."""
+        panels, logs = self.integrals.panels, self.integrals.logs
+        which, side = panels.which, (panels.starts >= 0).astype(np.intp)
+        t = panels.starts + np.multiply.outer(NODES, panels.widths)
+        gaps = self.axis.points(t, side, which)[0] - self.axis.centre[which]
+        masses = panels.values * (np.exp(panels.tops - logs[which]) * panels.widths)
+        shifts = np.bincount(which, panel_rule()[0] @ (masses * gaps), len(logs))
+        squares = masses * (gaps - shifts[which]) ** 2
+        areas, *last = panel_rule() @ squares
+        outermost = np.zeros((2, len(logs)))
+        np.maximum.at(outermost, (side, which), abs(t).max(axis=0))
+        doubts = np.max(np.abs(last), axis=0) + 1e4 * (squares * (abs(t) == outermost[side, which])).sum(axis=0)
+        variances, doubts = (np.bincount(which, x, len(logs)) for x in (areas, doubts))
+        unsettled = np.where(doubts < SETTLED * variances, 0, np.nan)
+        return self.axis.centre + shifts + unsettled, variances + unsettled
 
     @cached_property
     def _landmarks(self) -> Floats:
@@ -80,7 +101,7 @@ class Tabulated(Continuous):
         vars(self).update(densities=densities, rows=rows, batch_shape=np.shape(rows))
 
     def mean(self) -> Floats:
-        return self._by_row(lambda rows: self.densities.average(lambda x, _: x, rows))
+        return self._moment(0, lambda rows: self.densities.average(lambda x, _: x, rows))
 
     @quietly
     def var(self) -> Floats:
@@ -88,7 +109,7 @@ class Tabulated(Continuous):
             return np.exp(self.densities.log_average(lambda x, i: 2 * np.log(abs(x - mean[i])), rows))
 
         mean = self.mean()
-        return np.where(np.isfinite(mean), self._by_row(spread, np.nan_to_num(mean)), abs(mean))[()]
+        return np.where(np.isfinite(mean), self._moment(1, spread, np.nan_to_num(mean)), abs(mean))[()]
 
     def mode(self) -> Floats:
         """The value of highest density."""
@@ -101,6 +122,12 @@ class Tabulated(Continuous):
         copy = object.__new__(type(self))
         Tabulated.__init__(copy, self.densities, change(np.asarray(self.rows), 0))
         return copy
+
+    def _moment(self, order: int, integrate: Callable[..., Floats], *arguments: Floats) -> Floats:
+        found = np.array(self.densities.moments[order][self.rows])
+        rest = np.isnan(found)
+        found[rest] = evaluate_once(integrate, *(np.asarray(x)[rest] for x in (self.rows, *arguments)), block=2**62)
+        return found[()]
 
     def _by_row(self, function: Callable[..., Floats], *arguments: Floats) -> Floats:
         return evaluate_once(function, self.rows, *arguments, block=2**62)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayeskit.arrays import Floats, Ints, quietly
+from bayeskit.arrays import FEW, Floats, Ints, distinct, quietly
 from bayeskit.checks import floats
 from bayeskit.distributions.base import common_shape
 from bayeskit.distributions.foreign import adopted
@@ -42,8 +42,12 @@ class Truncated(Tabulated):
         inner = np.maximum(lows, laws._ppf(np.float64(0))), np.minimum(highs, laws._ppf(np.float64(1)))
         if not (inner[0] < inner[1]).all():
             raise BayeskitError(f"{law!r:.80} has no probability from {low!r:.40} to {high!r:.40}.")
-        densities = Densities(partial(_log_height, laws), *inner, laws._at_score(SCORES[:, None]))
-        super().__init__(densities, np.arange(len(lows)).reshape(shape))
+        examples = which = np.arange(len(lows))
+        if len(lows) > FEW and set(getattr(laws, "_ranks", {}).values()) == {0}:
+            examples, which = distinct(*laws.parameters().values(), lows, highs)  # groups of counts repeat
+        laws, lowest, highest = laws[examples], inner[0][examples], inner[1][examples]
+        densities = Densities(partial(_log_height, laws), lowest, highest, laws._at_score(SCORES[:, None]))
+        super().__init__(densities, which.reshape(shape))
         vars(self).update(base=law._broadcast(shape), low=lows.reshape(shape)[()], high=highs.reshape(shape)[()])
 
     @quietly

@@ -13,6 +13,7 @@ from bayeskit.distributions.expectation import over_quantiles
 from bayeskit.errors import BayeskitError
 from bayeskit.functions import UserFunction
 from bayeskit.lazy import elementwise, sp
+from bayeskit.special import LOG_2PI
 
 IntervalKind: TypeAlias = Literal["equal-tailed", "hdi"]
 
@@ -106,6 +107,29 @@ class Univariate(Distribution):
         # Where the bounds meet, rounding can put both on one side of q.
         nearer = np.where(abs(found.f_bracket[0]) <= abs(found.f_bracket[1]), *found.bracket)
         return np.where(found.success, found.x, np.where(np.isfinite(high - low), nearer, low + high)).reshape(shape)
+
+    def _solve_from(self, q: Floats, x: Floats, low: Floats, upper: bool) -> Floats:
+        """Newton's method on the normal score of the cdf, which is nearly linear, within a shrinking bracket."""
+        x, low, high = np.clip(x, -1e300, 1e300), low.copy(), np.full(len(x), np.inf)
+        open_, sign = np.arange(len(x)), -1 if upper else 1
+        for attempt in range(200):
+            laws, at = self[open_], x[open_]
+            score = sp.ndtri(laws._sf(at) if upper else laws._cdf(at))
+            excess = sign * (score - sp.ndtri(q[open_]))
+            low[open_[excess <= 0]], high[open_[excess > 0]] = at[excess <= 0], at[excess > 0]
+            moved = at - excess * np.exp(-(score**2 + LOG_2PI) / 2 - laws._log_density(at))
+            below, above = low[open_], high[open_]
+            middle = np.where(
+                (below >= 0) & (above > 4 * below), np.sqrt(below + 1e-300) * np.sqrt(above), (below + above) / 2
+            )
+            stride = (1e-9 * abs(at) + 1e-100) * 8.0**attempt
+            is_inside = (below <= moved) & (moved <= above) & (attempt % 6 < 5)
+            x[open_] = np.select([is_inside, np.isfinite(middle)], [moved, middle], at - np.sign(excess) * stride)
+            if not len(
+                open_ := open_[~(is_inside & (abs(excess) < 1e-5)) & (x[open_] != at) & (above > 1e-299 + below)]
+            ):
+                break
+        return x
 
     def _search_quantile(self, q: Floats, guess: Floats, upper: bool = False) -> Floats:
         """Invert the `cdf` or, with ``upper``, the `sf` of counts: gallop from a guess, then bisect."""

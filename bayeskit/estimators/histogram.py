@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeskit.arrays import BLOCK, Array, Floats
+from bayeskit.arrays import BLOCK, Array, Floats, read_only
 from bayeskit.checks import coverage, interval_ends, observations, positive, single
 from bayeskit.distributions import Beta
 from bayeskit.errors import BayeskitError
 from bayeskit.resources import in_threads, slices
 from bayeskit.sampling.streams import as_count
+from bayeskit.statistics.base import kernels
 
 MOST_BINS = 10**7
 
@@ -123,9 +124,14 @@ def histogram(
     if width is None:
         width = (high - low) / (int(2 * len(x) ** (1 / 3)) + 1 if bins is None else as_count(bins, "bins", least=1))
     edges = _edges(low, high, single("width", positive("width", width)))
-    cuts = np.concatenate([[-np.inf], edges[:-1], [np.nextafter(high, np.inf), np.inf]])
+
+    def count(block: slice) -> Array:
+        counts = np.zeros(len(edges) + 1, np.int64)
+        kernels.count_bins(read_only(np.ascontiguousarray(x[block])), edges, counts)
+        return counts
+
     blocks = slices(len(x), max(4 * BLOCK, 16 * len(edges)))
-    counts = sum(in_threads(lambda block: np.histogram(x[block], cuts)[0], blocks), np.zeros(len(cuts) - 1, np.int64))
+    counts = sum(in_threads(count, blocks), np.zeros(len(edges) + 1, np.int64))
     if not counts.any():
         raise BayeskitError("There are no values to count.")
     return Histogram(edges, counts[1:-1], int(counts[0]), int(counts[-1]), len(x) - int(counts.sum()))

@@ -43,8 +43,8 @@ def component_names(
     """The names of an array's entries, as in ArviZ: ``p[red]``, ``covariance[a,b]``."""
     if rank == 0 or components is None:
         return [name]
-    entries = itertools.islice(itertools.product(components, repeat=rank), most)
-    return [f"{name}[{','.join(map(str, entry))}]" for entry in entries]
+    entries = itertools.islice(itertools.product(map(str, components[:most]), repeat=rank), most)
+    return [f"{name}[{entry}]" for entry in map(",".join, entries)]
 
 
 def statistics_of(law: Univariate, prob: float, kind: IntervalKind = "equal-tailed") -> dict[str, Floats]:

@@ -174,7 +174,7 @@ class Labels:
         read = _read_labels(column, codes, np.where(found < 0, UNKNOWN, found), problem)
         # Slots that are positions already go straight to the tally, which refuses that of a missing value.
         unchecked = codes.read if np.array_equal(found, np.arange(len(categories))) else None
-        return Reader(column, read, unchecked, False, categories, is_categorical or self.declared is not None)
+        return Reader(column, read, unchecked, is_categorical, categories, is_categorical or self.declared is not None)
 
 
 @dataclass(frozen=True)
@@ -222,7 +222,8 @@ def _seen(column: Column, codes: Codes, levels: pd.Index) -> tuple[Codes, pd.Ind
 def _read_labels(
     column: Column, codes: Codes, positions: Array, problem: str
 ) -> Callable[[slice], tuple[Array, Mask | None]]:
-    translated = codes.through(np.append(positions, MISSING), len(positions))
+    narrowest = np.int8 if positions.max(initial=0) < 127 else np.intp
+    translated = codes.through(np.append(positions, MISSING).astype(narrowest), len(positions))
 
     def read(rows: slice) -> tuple[Array, Mask | None]:
         found = translated.read(rows)

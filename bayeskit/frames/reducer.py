@@ -26,6 +26,7 @@ from bayeskit.statistics import Chunk, Rows, Statistic, Tally
 from bayeskit.statistics.base import ArrayRows
 
 SPLITS = (2**18, 2**22, 2**26)  # cells of data, at each of which the number of spans doubles
+PROBED = 256  # rows
 ROWS_PER_VALUE = 6  # in a span, for each number in its statistic, so that merging costs little time or memory
 
 
@@ -38,6 +39,9 @@ class Span:
         self.is_vector, self.extras = reading.roles.is_vector, reading.provides
         self.dropped: Floats = 0
         self.unchecked = reading.unchecked()
+        # Gaps among the first rows would waste a whole pass.
+        if self.unchecked and rows.stop - rows.start > PROBED**2 and np.isnan(self.unchecked(slice(0, PROBED))).any():
+            self.unchecked = None
 
     def summarise(self, summarise: Callable[[Rows], Statistic]) -> Statistic:
         """The statistic of these rows."""

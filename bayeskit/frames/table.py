@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias
 import numpy as np
 import pandas as pd
 
-from bayeskit.arrays import Array
+from bayeskit.arrays import BLOCK, Array
 from bayeskit.errors import DataError
 from bayeskit.frames.engines import arrow
 
@@ -15,6 +15,7 @@ ARRAY_LIKE = (pd.Series, np.ndarray, list, tuple, range, pd.Index, pd.api.extens
 NATIVE = (pd.DataFrame, *ARRAY_LIKE, dict, arrow.ArrowFrame)
 
 
+MANY_COLUMNS = 10
 # The position of a batch's first row among all the rows. A worker knows at most its rows' labels.
 Start: TypeAlias = int | Literal["labelled", "unlabelled"]
 
@@ -25,10 +26,11 @@ class Column(NamedTuple):
     name: Hashable
     values: pd.Series | Array
     start: Start = 0
+    labels: pd.Index | None = None  # of an array's rows
 
     def series(self) -> pd.Series:
         """The values as a Series."""
-        return self.values if isinstance(self.values, pd.Series) else pd.Series(self.values, copy=False)
+        return self.values if isinstance(self.values, pd.Series) else pd.Series(self.values, self.labels, copy=False)
 
     def refuse(self, position: int, problem: str) -> NoReturn:
         """Raise the error for a bad row."""
@@ -56,6 +58,7 @@ class Table:
     def __init__(self, data: Any, names: Sequence[Hashable] = (), start: Start | None = None) -> None:
         self.start, self.is_batch = start or 0, start is not None
         self._columns: dict[Hashable, pd.Series | Array] = {}
+        self._fetched: dict[Hashable, Column] = {}
         self._frame: pd.DataFrame | arrow.ArrowFrame | None = None
         self._source: pd.DataFrame | arrow.ArrowFrame | pd.Series | Array
         if not isinstance(data, NATIVE):
@@ -82,6 +85,8 @@ class Table:
     def __getitem__(self, name: Hashable) -> Column:
         if name in self._columns:
             return Column(name, self._columns[name])
+        if name in self._fetched:
+            return self._fetched[name]
         if self._frame is not None and name in self._frame.columns:
             values = self._frame[name]
             if isinstance(values, pd.DataFrame):
@@ -90,6 +95,16 @@ class Table:
         if isinstance(name, str) and name in self.index.names:
             return Column(name, pd.Series(self.index.get_level_values(name), index=self.index), self.start)
         raise DataError(f"The data have no column {name!r}.{suggestion(name, self.names)}")
+
+    def fetch(self, names: Sequence[Hashable]) -> None:
+        """Take out many short columns of floats at once. pandas spends longer on each than a fit does."""
+        frame = self._frame
+        if len(names) >= MANY_COLUMNS and len(names) * self.n_rows <= 4 * BLOCK and isinstance(frame, pd.DataFrame):
+            wanted, labels = set(names), frame.columns.tolist()
+            kept = [i for i, dtype in enumerate(frame.dtypes) if dtype == np.float64 and labels[i] in wanted]
+            if frame.columns.is_unique:
+                for i, values in zip(kept, np.ascontiguousarray(frame.take(kept, axis=1).to_numpy().T), strict=True):
+                    self._fetched[labels[i]] = Column(labels[i], values, self.start, frame.index)
 
     def is_attached(self, name: Hashable) -> bool:
         """Whether a column was passed as values, and is not part of the data."""

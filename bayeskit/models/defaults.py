@@ -12,10 +12,11 @@ from bayeskit.frames.roles import Roles
 from bayeskit.frames.table import listing
 from bayeskit.special import proportions
 from bayeskit.statistics import Statistic
-from bayeskit.statistics.linalg import ridge_sums
+from bayeskit.statistics.linalg import column_squares, ridge_sums
 
 STANDARD_ERRORS = 10  # the least width of the prior on a mean whose variance is known
 TOLERANCE = 1e-12
+LAST_STEP = 1e-7  # of Newton's method, which leaves an error of its square
 MOST_STEPS = 200
 COLLINEAR = 1e-26  # a variance that is this share of its column's is rounding error
 
@@ -74,17 +75,18 @@ def typical_variance(n: Floats, scatter: Floats) -> float:
     if len(n) == 1:
         return float(scatter[0] / (n[0] - 1))
     relative = scatter.min() / scatter
-    floor, variance = (float(scatter.min() * len(n) / (weights * relative).sum()) for weights in (n, n - 1))
+    floor, variance = (float(scatter.min() * len(n) / total(weights * relative)) for weights in (n, n - 1))
     for _ in range(MOST_STEPS):  # Newton's method: the function is concave, so steps from below never overshoot
-        share = variance / (variance + scatter)
-        if abs(shortfall := len(n) - (n * share).sum()) < TOLERANCE * len(n):
+        sums = variance + scatter
+        terms = n * (variance / sums)
+        step = (len(n) - terms.sum()) / total(terms * (scatter / sums))
+        variance = max(floor, variance * (1 + step))
+        if abs(step) < LAST_STEP:
             break
-        variance = max(floor, variance * (1 + shortfall / (n * share * (scatter / (variance + scatter))).sum()))
     # Many wide groups must not drag a narrow one. Few rows can look narrow by luck, the more so among many groups,
     # so they are allowed the 1 / G quantile of the chi-squared, roughly.
-    freedom, scatter = n[n >= 5] - 1, scatter[n >= 5]
-    luck = np.where(freedom < 9, len(n) ** (2 / freedom), 1)
-    return float((3 * luck * scatter / freedom).min(initial=variance))
+    luck = np.array([np.inf] * 5 + [len(n) ** (2 / freedom) for freedom in range(4, 9)] + [1])  # by the rows
+    return float(min(variance, 3 * (luck.take(np.minimum(n, 10).astype(np.intp)) * scatter / (n - 1)).min()))
 
 
 def typical_diagonal(n: Floats, roots: Floats) -> Floats | None:
@@ -100,8 +102,8 @@ def typical_diagonal(n: Floats, roots: Floats) -> Floats | None:
         log_dets, average, squares = ridge_sums(roots, np.exp(-log_psi / 2), weights)
         return (1 - weights.sum()) * (log_psi - start).sum() - log_dets, average, np.diag(average) - squares
 
-    log_variances = np.log(total(roots.mT**2) / (n[:, None] - 1))
-    log_psi = start = np.sort(log_variances, axis=0)[len(n) // 2]
+    log_variances = np.log(column_squares(roots).T / (n - 1), order="C")
+    log_psi = start = np.partition(log_variances, len(n) // 2)[:, len(n) // 2]
     (value, average, curvature), step = evaluate(start), None
     for _ in range(MOST_STEPS):  # Newton's method, halving any step that makes things worse
         if step is None:
@@ -110,9 +112,9 @@ def typical_diagonal(n: Floats, roots: Floats) -> Floats | None:
             quick, safe = np.linalg.solve(curvature + TOLERANCE * np.eye(size), aims.T).T
             step = quick if quick @ aims[1] > 0 else safe
             step *= 6 / max(6, abs(step).max())
-        if abs(step).max() < 1e-7:  # what is left after this step is its square
+        if abs(step).max() < LAST_STEP:
             log_psi = log_psi + step
-            return np.exp(log_psi) if (log_psi > log_variances.min(axis=0) + np.log(COLLINEAR)).all() else None
+            return np.exp(log_psi) if (log_psi > log_variances.min(axis=1) + np.log(COLLINEAR)).all() else None
         trial = evaluate(log_psi + step)
         if trial[0] >= value - TOLERANCE * (1 + abs(value)):
             log_psi, (value, average, curvature), step = log_psi + step, trial, None

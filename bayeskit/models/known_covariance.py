@@ -76,16 +76,18 @@ class MultivariateGaussianKnownCovariance(Model[MultivariateNormal, Scatter]):
 
     def posterior(self, prior: MultivariateNormal, statistic: Scatter) -> MultivariateNormal:
         # Kalman's update. Both weights are products, so neither is lost as the other's complement.
-        n, noise, gap = statistic.n[..., None, None], self._noise.factor, statistic.deviation(prior.mu)
-        whiten = invert_lower(self._gap_factor(prior, statistic))
+        sizes, which = np.unique(statistic.n, return_inverse=True)  # the matrices depend on the rows' number alone
+        n, noise, gap = sizes[:, None, None], self._noise.factor, statistic.deviation(prior.mu)
+        whiten = invert_lower(self._gap_factor(prior, sizes))
         per_row, keep = (factor @ (whiten @ factor).mT @ whiten for factor in (prior.factor, noise))
-        nearer_prior = (total(diagonal(keep)) > gap.shape[-1] / 2)[..., None]
-        mu = np.where(nearer_prior, prior.mu + multiply(n * per_row, gap), statistic.mean - multiply(keep, gap))
         root = upper_root((keep @ prior.factor).mT, (np.sqrt(n) * per_row @ noise).mT)
-        return MultivariateNormal.from_factor(root.mT, mu=mu)
+        nearer_prior = total(diagonal(keep))[:, None] > gap.shape[-1] / 2
+        step = multiply(np.where(nearer_prior[..., None], n * per_row, -keep).take(which, axis=0), gap)
+        mu = np.where(nearer_prior.take(which, axis=0), prior.mu, statistic.mean) + step
+        return MultivariateNormal.from_factor(root.take(which, axis=0).mT, mu=mu)
 
     def log_evidence(self, prior: MultivariateNormal, statistic: Scatter) -> Floats:
-        n, noise, factor = statistic.n, self._noise.factor, self._gap_factor(prior, statistic)
+        n, noise, factor = statistic.n, self._noise.factor, self._gap_factor(prior, statistic.n)
         squares = trace_ratio(statistic.root, noise) + n * squared_distance(factor, statistic.deviation(prior.mu))
         return -(n * len(noise) * LOG_2PI + (n - 1) * log_det(noise) + log_det(factor) + squares) / 2
 
@@ -102,6 +104,6 @@ class MultivariateGaussianKnownCovariance(Model[MultivariateNormal, Scatter]):
     def predictive(self, belief: MultivariateNormal) -> MultivariateNormal:
         return MultivariateNormal.from_factor(upper_root(belief.factor.mT, self._noise.factor.T).mT, mu=belief.mu)
 
-    def _gap_factor(self, prior: MultivariateNormal, statistic: Scatter) -> Floats:
+    def _gap_factor(self, prior: MultivariateNormal, n: Floats) -> Floats:
         """The lower factor of n times the covariance of the rows' mean about the prior's."""
-        return upper_root(np.sqrt(statistic.n)[..., None, None] * prior.factor.T, self._noise.factor.T).mT
+        return upper_root(np.sqrt(n)[..., None, None] * prior.factor.T, self._noise.factor.T).mT

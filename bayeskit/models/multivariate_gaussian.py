@@ -27,7 +27,7 @@ from bayeskit.models.defaults import (
 )
 from bayeskit.special import LOG_2PI, log_rising
 from bayeskit.statistics import Rows, Scatter
-from bayeskit.statistics.linalg import grow_factor, log_det, squared_distance, trace_ratio, upper_root
+from bayeskit.statistics.linalg import column_squares, grow_factor, log_det, squared_distance, trace_ratio, upper_root
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class MultivariateGaussian(Model[NormalInverseWishart, Scatter]):
         psi, most = np.minimum(*scales), scales[1]
         weight = size + np.where(spread, groups.n - 1, 0)
         roots = upper_root(groups.root * spread[:, None, None], np.diag(np.sqrt(psi))) / np.sqrt(weight)[:, None, None]
-        centre = groups.centre(total(roots.mT**2))
+        centre = groups.centre(column_squares(roots))
         kappa = mean_weight(squared_distance(roots.mT, groups.deviation(centre)), groups.n, size)
         scale = np.minimum(psi * scale_allowance(len(groups.n)), most)
         return NormalInverseWishart(centre, kappa, size, np.diag(scale))
@@ -135,7 +135,7 @@ def typical_scales(donors: Scatter) -> tuple[Floats, Floats] | None:
     """
     if (psi := typical_diagonal(donors.n, donors.root)) is None:
         return None
-    return psi, scale_allowance(1) * np.array([typical_variance(donors.n, x) for x in donors.column_scatter().T])
+    return psi, scale_allowance(1) * np.array([typical_variance(donors.n, x) for x in donors.column_scatter().T.copy()])
 
 
 def with_typical_spread(statistic: Scatter, groups: Mask) -> Scatter:

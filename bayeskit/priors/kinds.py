@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeskit.arrays import Floats, Ints, quietly
+from bayeskit.arrays import FEW, Floats, Ints, distinct, quietly
 from bayeskit.checks import floats
 from bayeskit.distributions import Bernoulli, Categorical, Distribution, Mixture, PointMass, Truncated
 from bayeskit.distributions.averaged import Averaged
@@ -82,19 +82,35 @@ class Numeric(Separate):
 
     def posterior(self) -> Tabulated:
         _require_overlap(self.prior, self.log_evidences() > -np.inf)
-        return Tabulated(self._densities, np.arange(np.size(self.statistic.n)).reshape(np.shape(self.statistic.n)))
+        return Tabulated(self._densities, self._shaped(self._cases[1]))
 
     def log_evidences(self) -> Floats:
-        if not (self._densities.integrals.logs < np.inf).all():
+        if not ((logs := self._densities.integrals.logs) < np.inf).all():
             raise FitError(f"The evidence under the prior {self.prior!r} is infinite, or beyond float64.")
-        return self._densities.integrals.logs.reshape(np.shape(self.statistic.n))
+        examples, which = self._cases
+        if len(examples) == len(which):
+            return self._shaped(logs[which])
+        # Likelihoods of one shape differ by a constant, which their evidences under any prior show.
+        vague = self.family.log_evidence(VAGUE[self.family.conjugate], self.statistic)
+        return logs[which] + (vague - vague[examples][which])
 
     def errors(self) -> Floats:
-        return self._densities.integrals.errors.reshape(np.shape(self.statistic.n))
+        return self._shaped(self._densities.integrals.errors[self._cases[1]])
+
+    def _shaped(self, by_group: Floats) -> Floats:
+        return by_group.reshape(np.shape(self.statistic.n))
+
+    @cached_property
+    def _cases(self) -> tuple[Ints, Ints]:
+        """Groups of counts whose likelihoods have one shape share a quadrature."""
+        groups = self.statistic.as_groups()
+        if not self.family.is_discrete or len(groups.n) <= FEW:
+            return (np.arange(len(groups.n)),) * 2
+        return distinct(*self.family.posterior(VAGUE[self.family.conjugate], groups).parameters().values())
 
     @cached_property
     def _densities(self) -> Densities:
-        groups, scores = self.statistic.as_groups(), SCORES[:, None]
+        groups, scores = self.statistic.as_groups()[self._cases[0]], SCORES[:, None]
         shape = self.family.posterior(VAGUE[self.family.conjugate], groups)
         low, high = np.maximum(shape.ppf(0), self.prior.ppf(0)), np.minimum(shape.ppf(1), self.prior.ppf(1))
         of_data, of_prior = np.broadcast_arrays(shape._at_score(scores), self.prior._at_score(scores))

@@ -118,6 +118,9 @@ class Statistic(ABC):
         return True
 
     def __getitem__(self, groups: Any) -> Self:
+        if type(groups) is np.ndarray and groups.ndim:  # take is several times quicker than square brackets
+            positions = np.flatnonzero(groups) if groups.dtype == bool else groups
+            return self.map(lambda field: field.take(positions, axis=0))
         return type(self)(*(field[groups] for field in vars(self).values()))
 
     def as_groups(self) -> Self:

@@ -46,10 +46,10 @@ class Centred(Statistic):
 
     def centre(self, variances: Floats) -> Floats:
         """The average of the groups' means, weighted by the inverse of these variances."""
-        weights = variances.min(axis=0) / variances
-        origin = self.mean[0]
+        variances, means, rests = (np.ascontiguousarray(x.T) for x in (variances, self.mean, self.mean_rest))
+        weights, origin = variances.min(axis=-1, keepdims=True) / variances, means[..., 0]
         for _ in range(2):  # again from the first result, in case the first group is far from the rest
-            origin = origin + (weights * self.deviation(origin)).sum(axis=0) / weights.sum(axis=0)
+            origin = origin + (weights * (means - origin[..., None] + rests)).sum(axis=-1) / weights.sum(axis=-1)
         return origin
 
     def _along_mean(self, values: Floats) -> Floats:

@@ -14,6 +14,7 @@ from bayeskit.statistics.compiling import compiled
 
 LOW_HALF = np.uint64(2**32 - 1)
 GOLDEN = np.uint64(0x9E3779B1)
+AT_ONCE = 64  # rows
 
 
 @register_jitable
@@ -155,34 +156,61 @@ def tally(labels: Array, weights: Array | None, groups: Array | None, counts: Ar
 
 
 @compiled
-def rotate_rows(y: Array, weights: Array, groups: Array, origins: Array, tables: Array, row: Array, seek: bool) -> None:
+def rotate_rows(y: Array, weights: Array | None, groups: Array, origins: Array, tables: Array, seek: bool) -> None:
     """Fold each row ``(1, y - origin)`` into its group's QR factor, by Gentleman's Givens rotations without roots.
 
     A table holds the squared diagonal of R on its diagonal, and the rest of R, divided by the diagonal, above it.
-    So its first row is the weight, followed by the mean less the origin. With ``seek``, a group's first row
-    becomes its origin.
+    So its first row is the weight, followed by the mean less the origin. With ``seek``, one of a group's first rows
+    becomes its origin. Some rows take each step together, so that their divisions and cache misses overlap.
     """
-    size = len(row)
-    for i in range(y.shape[1]):
-        group, weight = np.uint64(groups[i]), weights[i]
-        if group >= np.uint64(len(tables)):
-            raise IndexError
-        row[0] = 1.0
-        for j in range(size - 1):
+    size = tables.shape[1]
+    rows, left = np.empty((AT_ONCE, size)), np.empty(AT_ONCE)
+    for start in range(0, y.shape[1], AT_ONCE):
+        count = min(AT_ONCE, y.shape[1] - start)
+        for i in range(start, start + count):
+            group = np.uint64(groups[i])
+            if group >= np.uint64(len(tables)):
+                raise IndexError
             if seek and tables[group, 0, 0] == 0:
-                origins[group, j] = y[j, i]
-            row[j + 1] = y[j, i] - origins[group, j]
+                for j in range(size - 1):
+                    origins[group, j] = y[j, i]
+        for i in range(count):
+            rows[i, 0], left[i] = 1.0, 1.0 if weights is None else weights[start + i]
+            for j in range(size - 1):
+                rows[i, j + 1] = y[j, start + i] - origins[np.uint64(groups[start + i]), j]
         for j in range(size):
-            pivot, before = row[j], tables[group, j, j]
-            growth = weight * pivot * pivot
-            if growth != 0:
-                tables[group, j, j] = before + growth
-                keep, gain = before / (before + growth), weight * pivot / (before + growth)
-                weight *= keep
-                for k in range(np.uint64(j + 1), np.uint64(size)):
-                    old = tables[group, j, k]
-                    tables[group, j, k] = keep * old + gain * row[k]
-                    row[k] -= pivot * old
+            for i in range(count):
+                group = np.uint64(groups[start + i])
+                pivot, before = rows[i, j], tables[group, j, j]
+                growth = left[i] * pivot * pivot
+                if growth != 0:
+                    tables[group, j, j] = before + growth
+                    keep, gain = before / (before + growth), left[i] * pivot / (before + growth)
+                    left[i] *= keep
+                    for k in range(np.uint64(j + 1), np.uint64(size)):
+                        old = tables[group, j, k]
+                        tables[group, j, k] = keep * old + gain * rows[i, k]
+                        rows[i, k] -= pivot * old
+
+
+@compiled
+def count_bins(x: Array, edges: Array, counts: Array) -> None:
+    """Add each value to the count below the edges, of its bin, or above them. All bins but the last are alike."""
+    n_bins, low, high = len(edges) - 1, edges[0], edges[-1]
+    if len(counts) != n_bins + 2 or n_bins < 1:
+        raise IndexError
+    width = edges[1] - low
+    for value in x:
+        if low <= value <= high:
+            guess = (value - low) / width
+            place = np.int64(guess) if 0 <= guess < n_bins else n_bins - 1
+            while value < edges[place]:  # the guess may be out by rounding
+                place -= 1
+            while place < n_bins - 1 and value >= edges[place + 1]:
+                place += 1
+            counts[place + 1] += 1
+        elif value == value:
+            counts[0 if value < low else -1] += 1
 
 
 @compiled

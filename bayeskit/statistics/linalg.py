@@ -25,6 +25,16 @@ def diagonal(matrices: Floats) -> Floats:
     return matrices.diagonal(0, -2, -1)
 
 
+def column_squares(matrices: Floats) -> Floats:
+    """The sum of the squares in each column."""
+    return np.einsum("...ij,...ij->...j", matrices, matrices)
+
+
+def sum_of_squares(matrices: Floats) -> Floats:
+    """The sum of the squares in each matrix."""
+    return np.einsum("...ij,...ij->...", matrices, matrices)
+
+
 def upper_root(*blocks: Floats) -> Floats:
     """The upper triangular R, with no negative diagonal entry, for which R'R is the sum of B'B over the blocks."""
     stacks = {block.shape[:-2] for block in blocks} - {()}
@@ -80,9 +90,9 @@ def _stack(matrices: Floats) -> Floats:
 def solve_lower(factor: Floats, vectors: Floats) -> Floats:
     """Solve ``factor @ x = vector`` for each vector (last axis)."""
     size = factor.shape[-1]
-    if factor.ndim == 2:
-        columns = scipy_linalg.solve_triangular(factor, vectors.reshape(-1, size).T, lower=True, check_finite=False)
-        return columns.T.reshape(vectors.shape)
+    if factor.size == size * size and factor.ndim <= vectors.ndim + 1:
+        upper, columns = factor.reshape(size, size).T, vectors.reshape(-1, size).T
+        return scipy_linalg.solve_triangular(upper, columns, "T", check_finite=False).T.reshape(vectors.shape)
     solution = np.empty(np.broadcast_shapes(factor.shape[:-1], vectors.shape))
     for i in range(size):
         known = np.einsum("...j,...j->...", factor[..., i, :i], solution[..., :i])
@@ -110,7 +120,7 @@ def squared_distance(factor: Floats, vectors: Floats) -> Floats:
 
 def trace_ratio(root: Floats, factor: Floats) -> Floats:
     """``trace(inverse(factor factor') root' root)``."""
-    return total(total((times(root, invert_lower(factor).mT)) ** 2))
+    return sum_of_squares(times(root, invert_lower(factor).mT))
 
 
 def log_det(factor: Floats) -> Floats:
@@ -125,6 +135,6 @@ def grow_factor(factor: Floats, rows: Floats) -> tuple[Floats, Floats]:
     """
     rows = times(rows, invert_lower(factor).mT)
     root = upper_root(rows, np.eye(factor.shape[-1]))
-    added = total(rows.mT**2)
-    small_growth = np.log1p(added - total(np.triu(root, 1).mT ** 2))
+    added = column_squares(rows)
+    small_growth = np.log1p(added - column_squares(root * (1 - np.eye(len(root.T)))))
     return times(root, factor.mT).mT, total(np.where(added < 1, small_growth, 2 * np.log(diagonal(root))))

@@ -6,10 +6,18 @@ from typing import Self
 
 import numpy as np
 
-from bayeskit.arrays import Array, Floats, Mask, quietly, total
+from bayeskit.arrays import Array, Floats, Mask, quietly, read_only
 from bayeskit.statistics.base import Chunk, Mapped, Rows, kernels
 from bayeskit.statistics.centred import ROUNDING, Centred, split_sum
-from bayeskit.statistics.linalg import diagonal, principal_axes, solve_lower, upper_root
+from bayeskit.statistics.linalg import (
+    column_squares,
+    diagonal,
+    invert_lower,
+    principal_axes,
+    solve_lower,
+    sum_of_squares,
+    upper_root,
+)
 from bayeskit.statistics.signature import hash_rows
 
 WELL_CONDITIONED = 1e-4  # with no smaller eigenvalue, a scaled Gram matrix keeps eleven digits in every direction
@@ -71,22 +79,22 @@ class Scatter(Centred):
 
     @classmethod
     def _by_rotations(cls, rows: Rows, centres: Floats | None = None) -> Self:
-        """The sure way. It works from each group's first row, and again from the mean if that row was an outlier."""
+        """The sure way. It works from an early row of each group, and again from the mean if that was an outlier."""
         n_groups, size = math.prod(rows.shape), rows.width + 1
         origins, tables = np.zeros((n_groups, rows.width)), np.zeros((n_groups, size, size))
         digest = np.zeros(rows.shape, np.uint64)
         if centres is not None:
             origins[:] = centres
         for chunk in rows:
-            weights = np.ones(chunk.y.shape[1]) if chunk.weights is None else chunk.weights.copy()
-            groups = np.zeros(len(weights), np.intp) if chunk.groups is None else chunk.groups
-            kernels.rotate_rows(chunk.y, weights, groups, origins, tables, np.empty(size), centres is None)
+            groups = read_only(np.zeros(chunk.y.shape[1], np.intp)) if chunk.groups is None else chunk.groups
+            kernels.rotate_rows(chunk.y, chunk.weights, groups, origins, tables, centres is None)
             chunk.add_to(digest, hash_rows(cls._responses(chunk.y)))
         if not rows.shape:
             origins, tables = origins[0], tables[0]
-        rest = tables[..., 1:, 1:]
-        root = (np.triu(rest, 1) + np.eye(rows.width)) * np.sqrt(diagonal(rest))[..., None]
-        n, offset = tables[..., 0, 0].copy()[()], tables[..., 0, 1:]
+        root, steps = tables[..., 1:, 1:].copy(), np.arange(rows.width)
+        lengths, root[..., steps, steps] = np.sqrt(diagonal(root)), 1
+        root *= lengths[..., None]
+        n, offset = tables[..., 0, 0].copy()[()], tables[..., 0, 1:].copy()
         found = cls(n, *split_sum(origins, offset), digest[()], root)
         if centres is None and (n[..., None] * offset**2 > OUTLYING**2 * found.column_scatter()).any():
             return cls._by_rotations(rows, found.mean)
@@ -114,7 +122,7 @@ class Scatter(Centred):
 
     def column_scatter(self) -> Floats:
         """Each column's sum of squares about its mean."""
-        return np.einsum("...ij,...ij->...j", self.root, self.root)
+        return column_squares(self.root)
 
     def rows_about(self, origin: Floats, weight: Floats) -> Floats:
         """Rows whose Gram matrix is the scatter, plus ``weight`` times the square of the mean less ``origin``."""
@@ -152,8 +160,12 @@ class Scatter(Centred):
         """Whether each group's rows vary in every column, and in as many directions as their number allows."""
         scaled = self.root / self.rounding()[..., None, :]
         size = scaled.shape[-1]
-        rank = np.count_nonzero(principal_axes(scaled, size)[0] > np.sqrt(size), axis=-1)
-        return np.asarray((total(scaled.mT**2) > 1).all(axis=-1) & (rank >= np.minimum(self.n - 1, size)))
+        result = np.asarray(sum_of_squares(invert_lower(scaled.mT)) < 1 / size)  # which bounds every direction
+        if not result.all():
+            doubtful, n = scaled[~result], np.asarray(self.n)[~result]
+            rank = np.count_nonzero(principal_axes(doubtful, size)[0] > np.sqrt(size), axis=-1)
+            result[~result] = (column_squares(doubtful) > 1).all(axis=-1) & (rank >= np.minimum(n - 1, size))
+        return result
 
 
 def _shifted_gram(rows: Rows, origin: Floats) -> tuple[Floats, Floats, Floats]:
@@ -163,4 +175,4 @@ def _shifted_gram(rows: Rows, origin: Floats) -> tuple[Floats, Floats, Floats]:
     for chunk in rows:
         kernels.add_gram(chunk.y, chunk.weights, origin, block, gram)
         n += chunk.y.shape[1] if chunk.weights is None else chunk.weights.sum()
-    return n, gram[:size, size], (np.triu(gram) + np.triu(gram, 1).T)[:size, :size]
+    return n, gram[:size, size], np.where(gram == 0, gram.T, gram)[:size, :size]

@@ -207,6 +207,7 @@ class FormulaReading(Reading):
 
 def open_reading(table: Table, roles: Roles, schema: Schema) -> Reading:
     """The reading that the roles call for."""
+    table.fetch(roles.column_names())
     return (Reading if roles.design is None else FormulaReading)(table, roles, schema)
 
 
