@@ -4,7 +4,7 @@ from bayeskit import datasets, decisions, distributions, estimators, plots, prob
 from bayeskit.errors import BayeskitError, ComparisonError, DataError, FitError
 from bayeskit.evidence import (
     Comparison,
-    Comparisons,
+    ComparisonPath,
     Search,
     bayes_factors,
     compare,
@@ -14,6 +14,7 @@ from bayeskit.evidence import (
     sequential,
 )
 from bayeskit.fit import Fit
+from bayeskit.loading import load
 from bayeskit.models import (
     BetaBernoulli,
     BetaGeometric,
@@ -36,7 +37,6 @@ from bayeskit.models import (
     WeibullKnownShape,
 )
 from bayeskit.models.base import fit_all
-from bayeskit.models.loading import load
 
 __version__ = "0.1.0"
 
@@ -47,7 +47,7 @@ __all__ = [
     "BetaNegativeBinomial",
     "Comparison",
     "ComparisonError",
-    "Comparisons",
+    "ComparisonPath",
     "DataError",
     "DirichletMultinomial",
     "Fit",

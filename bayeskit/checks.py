@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayeskit.arrays import Floats, total
-from bayeskit.errors import BayeskitError
+from bayeskit.errors import BayeskitError, DataError
 
 LARGEST_COUNT = 2**53  # float64 holds every whole number up to here
 
@@ -133,6 +133,12 @@ def in_order(name: str, values: Any, axes: Sequence[Any]) -> Any:
                     raise BayeskitError(f"{name} must have one value for each of {list(labels)!r:.200}.")
                 values = values.T.iloc[positions].T if axis else values.iloc[positions]
     return values
+
+
+def require_no_margins(table: Any) -> None:
+    """Refuse the totals that ``pd.crosstab(..., margins=True)`` adds."""
+    if isinstance(table, pd.DataFrame) and ["All"] == table.index[-1:].tolist() == table.columns[-1:].tolist():
+        raise DataError("The table has margins, named 'All', which would count twice. Leave them out.")
 
 
 def by_outcome(p: Any, outcomes: Any) -> Any:

@@ -15,7 +15,8 @@ from bayeskit.frames.domains import Domain, Schema
 from bayeskit.frames.reducer import reduce
 from bayeskit.frames.reduction import Reduction
 from bayeskit.frames.roles import Roles
-from bayeskit.frames.table import Table, suggestion
+from bayeskit.frames.table import Table
+from bayeskit.messages import suggestion
 from bayeskit.statistics import Rows, Signature, Statistic
 
 Prior = TypeVar("Prior", bound=Distribution)

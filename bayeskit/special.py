@@ -134,6 +134,11 @@ def log_negative_binomial_peak(failures: Floats, r: Floats) -> Floats:
     return stirling_remainder(failures + r) - stirling_remainder(r) - log_factorial_remainder(failures)
 
 
+def log_beta_pair_remainder(alpha: Floats, beta: Floats) -> Floats:
+    """As `log_beta_remainder`, for two parameters."""
+    return stirling_remainder(alpha) + stirling_remainder(beta) - stirling_remainder(alpha + beta)
+
+
 def log_beta_remainder(alpha: Floats) -> Floats:
     """``log B(alpha) - sum(alpha log(alpha / sum(alpha)))``, for the multivariate beta function of the last axis."""
     return total(stirling_remainder(alpha)) - stirling_remainder(total(alpha))

@@ -11,7 +11,6 @@ import blocks
 import checking
 import drawing
 import fitting
-import plain
 import priors
 import regression
 from timing import HEADER, report
@@ -30,7 +29,6 @@ SUITES = (
     blocks.samplers,
     blocks.laws,
     blocks.estimators,
-    plain.everyday,
 )
 
 if __name__ == "__main__":

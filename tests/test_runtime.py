@@ -1,6 +1,7 @@
 """Imports, threads, forks, caches and memory."""
 
 import ast
+import graphlib
 import os
 import shutil
 import subprocess
@@ -17,6 +18,7 @@ import bayeskit as bk
 
 PACKAGE = Path(bk.__file__).parent
 LAYERS = [
+    "loading",
     "evidence",
     "models",
     "fit",
@@ -65,6 +67,21 @@ def test_imports_point_down():
                     if node.module.startswith("bayeskit")
                 }
                 assert not imported & set(above), path
+
+
+def test_no_module_imports_itself_through_others():
+    paths = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
+    paths = {name.removesuffix(".__init__"): path for name, path in paths.items()}
+    imports = {
+        module: {
+            name if (name := f"{node.module}.{alias.name}") in paths else node.module
+            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+            if isinstance(node, ast.ImportFrom)
+            for alias in node.names
+        }
+        for module, path in paths.items()
+    }
+    assert set(graphlib.TopologicalSorter(imports).static_order()) >= set(paths)
 
 
 @pytest.mark.parametrize("script", sorted((PACKAGE.parent / "tutorials").glob("*.py")), ids=lambda path: path.stem)

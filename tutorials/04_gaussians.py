@@ -51,7 +51,7 @@ print("With a 228 mm flipper:", bird.conditional(flipper).marginal("body_mass_g"
 # In a picture, conditioning slices the ellipses.
 
 # %%
-bk.plots.contours(bird, given=flipper)
+bk.plots.contours(bird, known=flipper)
 
 # %% [markdown]
 # ## Maximum likelihood, and its bias

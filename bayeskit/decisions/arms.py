@@ -52,29 +52,28 @@ class Arms:
 
     def cuts(self) -> Floats:
         """Sorted edges of panels that resolve every arm, for each segment."""
-        points = [self._cuts_of(law) for _, law in self.parts if isinstance(law, PointMass)]
-        spread = [law for _, law in self.parts if not isinstance(law, PointMass)]
-        found = [self._cuts_of(law) for law in spread]
-        if self.shape[1] > FEW and spread:
-            # A density may jump at the end of its range, so a cut there must not move.
-            rounded = [
-                np.where((own[..., None] == self._ends(law)[..., None, :]).any(axis=-1), own, _rounded(own))
-                for law, own in zip(spread, found, strict=True)
-            ]
-            found = [_each_once(np.concatenate([own.reshape(len(own), -1) for own in rounded], axis=1))]
+        points = [self.places(law.value[..., None])[..., 0] for _, law in self.parts if isinstance(law, PointMass)]
+        found = [
+            self._cuts_of(law).reshape(self.shape[0], -1) for _, law in self.parts if not isinstance(law, PointMass)
+        ]
         if self.shape[1] > FEW:
-            points = [_each_once(point[..., 0]).repeat(2, axis=1) for point in points]
-        cuts = np.sort(np.concatenate([cuts.reshape(len(cuts), -1) for cuts in found + points], axis=1), axis=1)
+            found = [_each_once(np.concatenate(found, axis=1))] if found else []
+            # The more arms share a point, the more panels of no width it needs.
+            points = [_each_once(point) for point in points]
+            points = [point.repeat((self.shape[1] - point.shape[1] + 1).bit_length(), axis=1) for point in points]
+        cuts = np.sort(np.concatenate([*found, *points, *points], axis=1), axis=1)
         what = f"A contest of {self.shape[1]:,} arms so unlike each other"
         require_memory(BYTES_A_PANEL * cuts.size * self.shape[1], what, "Compare draws of sample_posterior instead.")
         return cuts
 
     def masses(self, u: Floats, widths: Floats) -> Floats:
-        """Each arm's density at the nodes, times the widths. A point mass lies evenly on panels of no width."""
+        """Each arm's density at the nodes, times the widths. A point mass lies on panels of no width."""
         masses = 0.0
         for weight, law in self.parts:
             if isinstance(law, PointMass):
-                heights = 1.0 * ((widths == 0) & (u == self.places(law.value[..., None])[..., None]))
+                is_own = (widths == 0) & (u == self.places(law.value[..., None])[..., None])
+                place, count = is_own.cumsum(axis=2), is_own.sum(axis=2, keepdims=True)
+                heights = is_own * 0.5 ** abs(place - (count + 1) / 2)  # ties are decided near the ends
             else:
                 logs = np.where(widths > 0, self._log_density(law, u), -np.inf)
                 heights = np.exp(logs - logs.max(axis=(2, 3), keepdims=True)) * widths
@@ -103,13 +102,22 @@ class Arms:
         return np.nan_to_num(law[..., None, None]._log_density(x) + np.log(self.slopes(u)), nan=-np.inf, neginf=-np.inf)
 
     def _cuts_of(self, law: Any) -> Floats:
+        """Where to cut each arm. Among many, like arms share their cuts."""
+        if (cuts := self._usual_cuts(law)) is not None:
+            return _rounded(cuts) if self.shape[1] > FEW else cuts
+        inner = self.places(law[..., None]._at_score(np.arange(-6.0, 7, 2)))
+        beyond = inner[..., 3:4] + 4 * (inner[..., [0, -1]] - inner[..., 3:4])
+        low, high = np.split(self.places(law[..., None]._ppf(np.array([0.0, 1]))), 2, axis=-1)
+        cuts = np.clip(np.concatenate([beyond[..., :1], inner, beyond[..., 1:]], axis=-1), low, high)
+        # A density may jump at the end of its range, so a cut there must not move.
+        return np.where((cuts == low) | (cuts == high) | (self.shape[1] <= FEW), cuts, _rounded(cuts))
+
+    def _usual_cuts(self, law: Any) -> Floats | None:
         if type(law) is Beta and self.kind == "odds":
             reach = np.hypot(_log_gamma_reach(law.alpha, SCORES), _log_gamma_reach(law.beta, -SCORES))
             return np.log(law.alpha / law.beta)[..., None] + np.sign(SCORES) * reach
         if type(law) is Gamma and self.kind == "logs":
             return np.log(law.mean())[..., None] + np.sign(SCORES) * _log_gamma_reach(law.shape, SCORES)
-        if isinstance(law, PointMass):
-            return self.places(law.value[..., None].repeat(2, axis=-1))
         if type(law) in (StudentT, Normal):
             (centre, scale), df = _centre_and_scale(law), getattr(law[..., None], "df", 1e30)
             exponents = SCORES**2 / np.where(
@@ -119,13 +127,7 @@ class Arms:
                 df * np.expm1(exponents)
             )
             return np.clip(np.arcsinh(offsets / self.scale[..., 0]), -300, 300)
-        inner = self.places(law[..., None]._at_score(np.arange(-6.0, 7, 2)))
-        beyond = inner[..., 3:4] + 4 * (inner[..., [0, -1]] - inner[..., 3:4])
-        low, high = np.split(self._ends(law), 2, axis=-1)
-        return np.clip(np.concatenate([beyond[..., :1], inner, beyond[..., 1:]], axis=-1), low, high)
-
-    def _ends(self, law: Any) -> Floats:
-        return self.places(law[..., None]._ppf(np.array([0.0, 1])))
+        return None
 
 
 def _parts(law: Any, weight: Floats) -> list[tuple[Floats, Any]]:

@@ -7,10 +7,10 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from bayeskit.arrays import Array, Floats, Ints, evaluate_once, quietly
-from bayeskit.distributions import scanning
+from bayeskit.distributions import quantiles, scanning
 from bayeskit.distributions.base import Density, Mass, common_shape
 from bayeskit.distributions.expectation import over_counts
-from bayeskit.distributions.univariate import Continuous, Univariate
+from bayeskit.distributions.univariate import Continuous, Solved, Univariate
 from bayeskit.functions import UserFunction
 from bayeskit.resources import slices
 from bayeskit.sampling.streams import DRAW_BLOCK, Seed, allocate, draw_blocks
@@ -35,7 +35,7 @@ class Mixing(Protocol):
         """n joint draws of the rows."""
 
 
-class Averaged(Univariate, Density, Mass):
+class Averaged(Solved, Density, Mass):
     """A draw from ``law_given(thing, **extras)``, for a thing that is drawn from a row of ``mixing``.
 
     It is the predictive under a truncated, numeric or hierarchical prior.
@@ -105,21 +105,15 @@ class Averaged(Univariate, Density, Mass):
     def _sf(self, x: Floats) -> Floats:
         return np.exp(self._log_sf(x))
 
-    def _ppf(self, q: Floats) -> Floats:
-        return self._quantile(q, upper=False)
-
-    def _isf(self, q: Floats) -> Floats:
-        return self._quantile(q, upper=True)
-
     def _quantile(self, q: Floats, upper: bool) -> Floats:
         def solve(rows: Ints, q: Floats, *extras: Floats) -> Floats:
             laws = Averaged(self.mixing, rows, self.law_given, dict(zip(self.extras, extras, strict=True)))
             typical, level = laws._typical(), np.where((q > 0) & (q < 1), q, 0.5)
             guess, (low, high) = (typical._isf if upper else typical._ppf)(level), typical._ppf(np.array([[0.0], [1]]))
             if typical.dtype is np.int64:
-                found = laws._search_quantile(level, guess, upper)
+                found = quantiles.of_counts(laws, level, guess, upper)
             else:
-                found = laws._solve_from(level, guess, low, upper)
+                found = quantiles.from_guess(laws, level, guess, low, upper)
             if (q == 1 - upper).any():  # the top of the support may depend on the thing
                 found = np.where(q == 1 - upper, np.where(laws._sf(high) > 0, np.inf, high), found)
             return np.where(q == upper, low, found)

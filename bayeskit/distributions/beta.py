@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from bayeskit.arrays import Array, Floats, anywhere, evaluate_once, others, pairs, quietly, total
 from bayeskit.checks import positive, probability, vector
+from bayeskit.distributions import quantiles
 from bayeskit.distributions.base import Density
 from bayeskit.distributions.elicitation import solve_positive, stated_interval
 from bayeskit.distributions.expectation import over_normal_vectors
@@ -18,10 +19,10 @@ from bayeskit.functions import UserFunction
 from bayeskit.lazy import sp, stats
 from bayeskit.special import (
     binomial_deviance,
+    log_beta_pair_remainder,
     log_beta_remainder,
     multinomial_deviance,
     proportions,
-    stirling_remainder,
 )
 
 
@@ -87,7 +88,7 @@ class Beta(Continuous):
         alpha, beta = self.alpha, self.beta
         if anywhere((x <= 0) | (x >= 1)):
             return _log_density(pairs(alpha, beta), pairs(x, 1 - x))
-        remainder = stirling_remainder(alpha) + stirling_remainder(beta) - stirling_remainder(alpha + beta)
+        remainder = log_beta_pair_remainder(alpha, beta)
         return -binomial_deviance(alpha, beta, x) - remainder - np.log(x * (1 - x))
 
     def _cdf(self, x: Floats) -> Floats:
@@ -174,7 +175,7 @@ def _quantile(alpha: Floats, beta: Floats, q: Floats, upper: bool = False) -> Fl
     around = [tail(alpha, beta, np.clip(guess + side * (1e-12 * guess + 1e-307), 0, 1)) for side in (-1, 1)]
     wrong = ~((np.minimum(*around) <= q) & (q <= np.maximum(*around)))
     if wrong.any():
-        x[doubtful[wrong]] = Beta(alpha[wrong], beta[wrong])._solve_quantile(q[wrong], 0.0, 1.0, upper)
+        x[doubtful[wrong]] = quantiles.between(Beta(alpha[wrong], beta[wrong]), q[wrong], 0.0, 1.0, upper)
     return x
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from bayeskit.arrays import Array, Floats
 from bayeskit.checks import count, positive, probability
 from bayeskit.distributions.discrete import Discrete
-from bayeskit.distributions.univariate import TIE
+from bayeskit.distributions.quantiles import TIE
 from bayeskit.lazy import sp, stats
 from bayeskit.special import binomial_deviance, log_binomial_peak
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from bayeskit.arrays import Array, Floats, evaluate_once, quietly
 from bayeskit.checks import positive, real
+from bayeskit.distributions import quantiles
 from bayeskit.distributions.inverse_gamma import InverseGamma
 from bayeskit.distributions.student_t import StudentT
 from bayeskit.distributions.univariate import Continuous
@@ -125,7 +126,9 @@ def _ppf(q: Floats, df: Floats, correlation: Floats) -> Floats:
     inside = (q > 0) & (q < 1)
     level = np.where(inside, q, 0.5)
     guess = (correlation + sp.ndtri(level) * np.sqrt((1 + correlation**2) / df)) / df
-    found = CovarianceEntry(df, 1, correlation)._solve_from(level, guess, np.full(len(q), -np.inf), upper=False)
+    found = quantiles.from_guess(
+        CovarianceEntry(df, 1, correlation), level, guess, np.full(len(q), -np.inf), upper=False
+    )
     return np.where(inside, found, (q - 0.5) * np.inf)
 
 

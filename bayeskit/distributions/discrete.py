@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from bayeskit.arrays import Array, Floats, anywhere
+from bayeskit.distributions import quantiles
 from bayeskit.distributions.base import Mass
 from bayeskit.distributions.expectation import over_counts
-from bayeskit.distributions.univariate import Univariate
+from bayeskit.distributions.univariate import Solved
 from bayeskit.functions import UserFunction
 from bayeskit.lazy import sp
 from bayeskit.sampling.discrete import GuideTable
@@ -17,7 +18,7 @@ NEVER_DRAWN = 1e-18  # a tail that a table of outcomes may leave out
 DRAWS_PER_OUTCOME = 8  # from which a table repays its cost
 
 
-class Discrete(Univariate, Mass):
+class Discrete(Solved, Mass):
     """The law of a count. Many draws of one law are made by inversion, through a guide table."""
 
     @abstractmethod
@@ -54,17 +55,11 @@ class Discrete(Univariate, Mass):
         result[inside] = laws[inside]._tail(np.floor(x[inside]), upper)
         return result.reshape(shape)
 
-    def _ppf(self, q: Floats) -> Floats:
-        return self._quantile(q, upper=False)
-
-    def _isf(self, q: Floats) -> Floats:
-        return self._quantile(q, upper=True)
-
     def _quantile(self, q: Floats, upper: bool) -> Floats:
         at_top, mean = q == 1 - upper, self.mean()
         q = np.where(at_top, 0.5, q)
         guess = np.nan_to_num(mean + self.std() * sp.ndtri(q) * (-1 if upper else 1), posinf=0)
-        found = self._search_quantile(q, np.clip(guess, 0, self._largest()), upper)
+        found = quantiles.of_counts(self, q, np.clip(guess, 0, self._largest()), upper)
         return np.where(at_top & (mean > 0), self._largest(), found)
 
     def _expect(self, g: UserFunction) -> Floats:

@@ -12,7 +12,8 @@ from bayeskit.arrays import Array, Floats, Ints, total
 from bayeskit.checks import by_outcome, frozen, real, simplex, single, vector
 from bayeskit.distributions.base import Mass
 from bayeskit.distributions.categorical import Categorical
-from bayeskit.distributions.univariate import TIE, Univariate
+from bayeskit.distributions.quantiles import TIE
+from bayeskit.distributions.univariate import Univariate
 from bayeskit.errors import BayeskitError
 from bayeskit.functions import Function, UserFunction
 from bayeskit.sampling.discrete import cumulative, search_rows

@@ -11,7 +11,14 @@ from bayeskit.distributions.beta import Beta
 from bayeskit.distributions.elicitation import solve_positive, stated_interval
 from bayeskit.distributions.univariate import Continuous
 from bayeskit.lazy import sp, stats
-from bayeskit.special import deviance, log_rising, lower_gamma, odds_deviance, stirling_remainder
+from bayeskit.special import (
+    deviance,
+    log_beta_pair_remainder,
+    log_rising,
+    lower_gamma,
+    odds_deviance,
+    stirling_remainder,
+)
 
 
 class Gamma(Continuous):
@@ -115,7 +122,7 @@ class BetaPrime(Continuous):
 
     def _log_density(self, x: Floats) -> Floats:
         alpha, beta = self.alpha, self.beta
-        remainder = stirling_remainder(alpha) + stirling_remainder(beta) - stirling_remainder(alpha + beta)
+        remainder = log_beta_pair_remainder(alpha, beta)
         inside = -odds_deviance(alpha, beta, x / self.scale) - remainder - np.log(x)
         return _with_edge(inside, x, alpha, log_rising(beta, 1.0) - np.log(self.scale))
 

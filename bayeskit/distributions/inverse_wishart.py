@@ -114,15 +114,15 @@ class NormalInverseWishart(Factored, Joint):
         vars(self).update(event_shape=self._event_shape(size), labels=labels_of(labels, size, mu, scale))
 
     def marginals(self) -> MeanAndSpread[Univariate]:
-        return MeanAndSpread(self.mean_law().marginals(), self.covariance_law().marginals())
+        return MeanAndSpread(self.of_mean().marginals(), self.of_covariance().marginals())
 
-    def mean_law(self, inflation: Floats = 1.0) -> MultivariateStudentT:
+    def of_mean(self, inflation: Floats = 1.0) -> MultivariateStudentT:
         """The law of the whole mean vector, with its scale matrix multiplied by ``inflation``."""
         df = self.df - (self.mu.shape[-1] - 1)
         factor = self.factor * np.sqrt(inflation / self.kappa / df)[..., None, None]
         return MultivariateStudentT.from_factor(factor, df=df, loc=self.mu).with_labels(self.labels)
 
-    def covariance_law(self) -> InverseWishart:
+    def of_covariance(self) -> InverseWishart:
         """The law of the whole covariance matrix."""
         return InverseWishart.from_factor(self.factor, df=self.df).with_labels(self.labels)
 
@@ -133,7 +133,7 @@ class NormalInverseWishart(Factored, Joint):
     @quietly
     def logpdf(self, mean: Any, covariance: Any, /) -> Floats:
         spread = floats("covariance", covariance) / self.kappa[..., None, None]
-        return self.covariance_law().logpdf(covariance) + MultivariateNormal(self.mu, spread).logpdf(mean)
+        return self.of_covariance().logpdf(covariance) + MultivariateNormal(self.mu, spread).logpdf(mean)
 
     def sample_normals(self, size: Size = None, rng: Seed = None) -> MultivariateNormal:
         """As `sample`, but each pair as the normal law that it describes, however near to singular."""

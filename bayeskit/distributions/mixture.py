@@ -8,21 +8,21 @@ from numpy.typing import ArrayLike
 
 from bayeskit.arrays import Array, Floats, quietly
 from bayeskit.checks import non_negative
-from bayeskit.distributions import scanning
+from bayeskit.distributions import quantiles, scanning
 from bayeskit.distributions.base import Density, Distribution, Mass, common_shape
 from bayeskit.distributions.categorical import Categorical
 from bayeskit.distributions.finite import Finite
 from bayeskit.distributions.foreign import adopted
 from bayeskit.distributions.multivariate import Joint, MeanAndSpread
 from bayeskit.distributions.point import PointMass
-from bayeskit.distributions.univariate import IntervalKind, Univariate
+from bayeskit.distributions.univariate import IntervalKind, Solved, Univariate
 from bayeskit.errors import BayeskitError
 from bayeskit.functions import UserFunction
 from bayeskit.sampling.discrete import cumulative
 from bayeskit.special import proportions
 
 
-class Mixture(Univariate, Density, Mass):
+class Mixture(Solved, Density, Mass):
     """A draw from one of the ``components``, chosen in proportion to the ``weights`` (last axis).
 
     The components are all continuous, and then the mixture has a `pdf`, or all of counts, and then it has a `pmf`.
@@ -159,21 +159,15 @@ class Mixture(Univariate, Density, Mass):
     def _sf(self, x: Floats) -> Floats:
         return self._average(lambda law: law._sf(x))
 
-    def _ppf(self, q: Floats) -> Floats:
-        return self._quantile(q, upper=False)
-
-    def _isf(self, q: Floats) -> Floats:
-        return self._quantile(q, upper=True)
-
     def _quantile(self, q: Floats, upper: bool) -> Floats:
         # The mixture's quantile lies among those of the components that have any weight.
-        quantiles = np.stack([law._isf(q) if upper else law._ppf(q) for law in self.components], axis=-1)
-        low = np.where(self.weights > 0, quantiles, np.inf).min(axis=-1)
-        high = np.where(self.weights > 0, quantiles, -np.inf).max(axis=-1)
+        own = np.stack([law._isf(q) if upper else law._ppf(q) for law in self.components], axis=-1)
+        low = np.where(self.weights > 0, own, np.inf).min(axis=-1)
+        high = np.where(self.weights > 0, own, -np.inf).max(axis=-1)
         if self.dtype is np.int64:
-            inside = self._search_quantile(np.where(high < np.inf, q, 0.5), np.where(low < np.inf, low, 0), upper)
+            inside = quantiles.of_counts(self, np.where(high < np.inf, q, 0.5), np.where(low < np.inf, low, 0), upper)
         else:
-            inside = self._solve_quantile(q, low, high, upper)
+            inside = quantiles.between(self, q, low, high, upper)
             for _, atom in self._atoms():
                 level, step = self._cdf(atom.value), sum(w * (law.value == atom.value) for w, law in self._atoms())
                 inside = np.where(abs(level - step / 2 - abs(upper - q)) <= step / 2, atom.value, inside)

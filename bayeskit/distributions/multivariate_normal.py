@@ -55,16 +55,16 @@ class MultivariateNormal(Elliptical):
 
     @classmethod
     def bivariate(
-        cls, mu: ArrayLike, sd: ArrayLike, correlation: ArrayLike, labels: Iterable[Hashable] | None = None
+        cls, mu: ArrayLike, sigma: ArrayLike, correlation: ArrayLike, labels: Iterable[Hashable] | None = None
     ) -> Self:
         """Make a law of two components from their means, their standard deviations and their correlation."""
-        sds, rho = positive("sd", sd), real("correlation", correlation)
+        sds, rho = positive("sigma", sigma), real("correlation", correlation)
         if sds.shape[-1:] != (2,):
-            raise BayeskitError(f"sd must be a pair, not {sd!r:.80}.")
+            raise BayeskitError(f"sigma must be a pair, not {sigma!r:.80}.")
         if (abs(rho) >= 1).any():
             raise BayeskitError(f"correlation must lie strictly between -1 and 1, not {correlation!r:.80}.")
         correlations = np.where(np.eye(2), 1, rho[..., None, None])
-        return cls(mu, sds[..., None] * correlations * sds[..., None, :], labels_of(labels, 2, mu, sd))
+        return cls(mu, sds[..., None] * correlations * sds[..., None, :], labels_of(labels, 2, mu, sigma))
 
     @cached_property
     def precision(self) -> Floats:

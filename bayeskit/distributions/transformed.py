@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from bayeskit.arrays import Array, Floats, quietly
 from bayeskit.checks import real
+from bayeskit.distributions import quantiles
 from bayeskit.distributions.change import ChangeOfVariables
 from bayeskit.distributions.independent import Independent
 from bayeskit.distributions.multivariate_normal import MultivariateNormal
-from bayeskit.distributions.univariate import Continuous
+from bayeskit.distributions.univariate import Continuous, Solved
 from bayeskit.errors import BayeskitError
 from bayeskit.functions import Function, UserFunction
 from bayeskit.lazy import elementwise
@@ -20,7 +21,7 @@ from bayeskit.lazy import elementwise
 PROBES = np.linspace(-4.01, 3.99, 201)  # normal scores, which miss the centre, where maps often turn or jump
 
 
-class Transformed(Continuous):
+class Transformed(Solved, Continuous):
     """The law of ``Y = forward(X)``. Its density at y sums ``base.pdf(x) |dx/dy|`` over the x that map to y.
 
     Parameters
@@ -143,12 +144,6 @@ class Transformed(Continuous):
         counted = (self._change.forward(inside) > y) == upper
         return np.where(np.isnan(y), np.nan, np.minimum((masses * counted).sum(axis=0), 1))
 
-    def _ppf(self, q: Floats) -> Floats:
-        return self._quantile(q, upper=False)
-
-    def _isf(self, q: Floats) -> Floats:
-        return self._quantile(q, upper=True)
-
     def _quantile(self, q: Floats, upper: bool) -> Floats:
         self._require_quantiles()
         forward, images = self._change.forward, self._change.forward(self._probes())
@@ -162,7 +157,7 @@ class Transformed(Continuous):
             return laws[which.astype(np.intp)]._tail(y, upper) - level[which.astype(np.intp)]
 
         low, high = elementwise.bracket_root(excess, *start, factor=10, args=(np.arange(len(level)),)).bracket
-        found = laws._solve_quantile(level, low, high, upper).reshape(shape)
+        found = quantiles.between(laws, level, low, high, upper).reshape(shape)
         end = np.where(at_top, np.fmax(np.fmax(*ends), found), np.fmin(np.fmin(*ends), found))
         return np.where(at_end, end, found)
 

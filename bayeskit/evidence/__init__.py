@@ -3,12 +3,12 @@
 from bayeskit.evidence import bayes_factors
 from bayeskit.evidence.comparison import Comparison, compare
 from bayeskit.evidence.cross_validation import compare_loo
-from bayeskit.evidence.robustness import Comparisons, sensitivity, sequential
+from bayeskit.evidence.robustness import ComparisonPath, sensitivity, sequential
 from bayeskit.evidence.search import Search, search
 
 __all__ = [
     "Comparison",
-    "Comparisons",
+    "ComparisonPath",
     "Search",
     "bayes_factors",
     "compare",

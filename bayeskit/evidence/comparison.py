@@ -14,10 +14,10 @@ from bayeskit.errors import BayeskitError, ComparisonError, UnknownKeyError
 from bayeskit.evidence import averaging
 from bayeskit.evidence.refusals import require_same_data, require_ties_harmless
 from bayeskit.fit import Fit
-from bayeskit.fit.display import Display
+from bayeskit.fit.display import Display, Displayed
 from bayeskit.fit.prediction import Interval
-from bayeskit.frames.table import listing, suggestion
 from bayeskit.lazy import sp
+from bayeskit.messages import listing, suggestion
 from bayeskit.plots.canvas import Axes
 from bayeskit.sampling.streams import Seed, as_count
 
@@ -58,16 +58,26 @@ def compare(fits: Mapping[Any, Fit], model_prior: Mapping[Any, float] | Sequence
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Displayed):
     """Fits of the same data with their posterior probabilities, the most probable first."""
 
     fits: Mapping[Hashable, Fit]
-    probabilities: tuple[float, ...]
+    _probabilities: tuple[float, ...]
 
     @property
     def best(self) -> Hashable:
         """The name of the most probable model."""
         return next(iter(self.fits))
+
+    @property
+    def log_evidence(self) -> pd.Series:
+        """Each model's log evidence."""
+        return self.table["log_evidence"]
+
+    @property
+    def probability(self) -> pd.Series:
+        """Each model's posterior probability."""
+        return self.table["probability"]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -79,7 +89,7 @@ class Comparison:
         columns = {
             "log_evidence": evidence,
             "log_bayes_factor": evidence - evidence[0],
-            "probability": self.probabilities,
+            "probability": self._probabilities,
         }
         if any(errors := [fit.log_evidence_error for fit in self.fits.values()]):
             columns["log_evidence_error"] = errors
@@ -87,9 +97,7 @@ class Comparison:
 
     def log_bayes_factor(self, a: Hashable, b: Hashable) -> float:
         """The log of how many times better model ``a`` predicted the data than model ``b``."""
-        for name in (a, b):
-            if name not in self.fits:
-                raise UnknownKeyError(f"There is no model {name!r}.{suggestion(name, list(self.fits))}")
+        require_models(list(self.fits), a, b)
         return self.fits[a].log_evidence - self.fits[b].log_evidence
 
     def predict(
@@ -115,11 +123,8 @@ class Comparison:
 
     def _contenders(self, extra: Mapping[str, Any]) -> list[averaging.Contender]:
         """The models with any probability. Each is spared the keywords that only others take."""
-        known, contenders = (
-            {role for fit in self.fits.values() for role in _keywords(fit)},
-            [],
-        )
-        for (name, fit), weight in zip(self.fits.items(), self.probabilities, strict=True):
+        known, contenders = {role for fit in self.fits.values() for role in _keywords(fit)}, []
+        for (name, fit), weight in zip(self.fits.items(), self._probabilities, strict=True):
             own = {role: value for role, value in extra.items() if role not in known - _keywords(fit)}
             if weight > 0:
                 contenders.append(averaging.Contender(name, fit.predictor, weight, own))
@@ -129,11 +134,12 @@ class Comparison:
         heading = f"Comparison by evidence, on {self.fits[self.best].n:,} rows"
         return Display(heading, {"best": repr(self.best)}, self.table)
 
-    def __repr__(self) -> str:
-        return self._display().text()
 
-    def _repr_html_(self) -> str:
-        return self._display().html()
+def require_models(names: list[Hashable], *asked: Hashable) -> None:
+    """Refuse a name that is no model's."""
+    for name in asked:
+        if name not in names:
+            raise UnknownKeyError(f"There is no model {name!r}.{suggestion(name, names)}")
 
 
 def own_columns(fit: Fit, columns: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from bayeskit.arrays import Floats, quietly
 from bayeskit.checks import LARGEST_COUNT
 from bayeskit.errors import ComparisonError
 from bayeskit.fit import Fit
-from bayeskit.frames.table import listing
+from bayeskit.messages import listing
 from bayeskit.priors import update
 from bayeskit.statistics import Tally
 

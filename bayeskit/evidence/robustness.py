@@ -9,11 +9,9 @@ import pandas as pd
 
 from bayeskit import plots
 from bayeskit.checks import positive, single, vector
-from bayeskit.errors import UnknownKeyError
-from bayeskit.evidence.comparison import compare, log_weights, own_columns
+from bayeskit.evidence.comparison import compare, log_weights, own_columns, require_models
 from bayeskit.fit import Fit
-from bayeskit.fit.display import Display
-from bayeskit.frames.table import suggestion
+from bayeskit.fit.display import Display, Displayed
 from bayeskit.lazy import sp
 from bayeskit.plots.canvas import Axes
 from bayeskit.priors import strengthened
@@ -22,7 +20,7 @@ STRENGTHS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparisons:
+class ComparisonPath(Displayed):
     """The same models, compared at each of some steps.
 
     Attributes
@@ -58,9 +56,7 @@ class Comparisons:
     def log_bayes_factor(self, a: Hashable, b: Hashable) -> pd.Series:
         """At each step, the log of how many times better model ``a`` predicted the data than model ``b``."""
         names: list[Hashable] = list(self.log_evidence.columns)
-        for name in (a, b):
-            if name not in names:
-                raise UnknownKeyError(f"There is no model {name!r}.{suggestion(name, names)}")
+        require_models(names, a, b)
         logs: Any = self.log_evidence.to_numpy()
         return pd.Series(
             logs[:, names.index(a)] - logs[:, names.index(b)], self.log_evidence.index, name="log_bayes_factor"
@@ -92,16 +88,10 @@ class Comparisons:
         shown = np.unique(np.linspace(0, len(self.probability) - 1, min(len(self.probability), 12)).astype(int))
         return Display(f"Probability of each model, by {self.step}", {}, self.probability.iloc[shown])
 
-    def __repr__(self) -> str:
-        return self._display().text()
-
-    def _repr_html_(self) -> str:
-        return self._display().html()
-
 
 def sensitivity(
     fits: Mapping[Any, Fit], strengths: Sequence[float] = STRENGTHS, model_prior: Any = None
-) -> Comparisons:
+) -> ComparisonPath:
     """Repeat `compare` with every prior worth so many times as many rows. A point mass stays as it is.
 
     Examples
@@ -120,14 +110,14 @@ def sensitivity(
     return _comparisons(np.array(logs), steps, fits, model_prior, "strength")
 
 
-def sequential(fits: Mapping[Any, Fit], data: Any, model_prior: Any = None, **columns: Any) -> Comparisons:
+def sequential(fits: Mapping[Any, Fit], data: Any, model_prior: Any = None, **columns: Any) -> ComparisonPath:
     """Repeat `compare` after each of the fitted rows, in the order of ``data``. The priors must be explicit."""
     compare(fits, model_prior)
-    paths = [fit.cumulative_evidence(data, **own_columns(fit, columns)) for fit in fits.values()]
+    paths = [fit.cumulative_log_evidence(data, **own_columns(fit, columns)) for fit in fits.values()]
     return _comparisons(np.column_stack(paths), paths[0].index, fits, model_prior, "row")
 
 
-def _comparisons(logs: Any, steps: pd.Index, fits: Mapping[Any, Fit], model_prior: Any, step: Any) -> Comparisons:
+def _comparisons(logs: Any, steps: pd.Index, fits: Mapping[Any, Fit], model_prior: Any, step: Any) -> ComparisonPath:
     names = pd.Index(list(fits), name="model", tupleize_cols=False)
     probabilities = sp.softmax(logs + log_weights(list(fits), model_prior), axis=1)
-    return Comparisons(pd.DataFrame(logs, steps, names), pd.DataFrame(probabilities, steps, names), step)
+    return ComparisonPath(pd.DataFrame(logs, steps, names), pd.DataFrame(probabilities, steps, names), step)

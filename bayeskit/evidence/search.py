@@ -17,7 +17,7 @@ from bayeskit.evidence.bayes_factors.common import one_scale
 from bayeskit.evidence.bayes_factors.linear import REGRESSION_SCALES
 from bayeskit.evidence.subsets import Averages, Tree
 from bayeskit.evidence.zellner import FixedG, TabulatedJZS
-from bayeskit.fit.display import Display
+from bayeskit.fit.display import Display, Displayed
 from bayeskit.fit.forecast import Forecast
 from bayeskit.fit.labels import name_index
 from bayeskit.fit.prediction import Interval
@@ -25,8 +25,9 @@ from bayeskit.fit.query import read_query
 from bayeskit.frames.formulas.design import Design
 from bayeskit.frames.passes import Job, header_of, reduce_all, source_of
 from bayeskit.frames.roles import Missing, Roles, assign_design
-from bayeskit.frames.table import Table, listing
+from bayeskit.frames.table import Table
 from bayeskit.lazy import sp
+from bayeskit.messages import listing
 from bayeskit.models import LinearRegression
 from bayeskit.plots.canvas import Axes
 from bayeskit.resources import require_memory
@@ -120,7 +121,7 @@ def search(
     return Search(roles._replace(design=design), statistic, int(reduction.dropped), tree, order, columns, lengths)
 
 
-class Search:
+class Search(Displayed):
     """What `search` found.
 
     Attributes
@@ -209,12 +210,6 @@ class Search:
         }
         heading = f"Search of {self._scores.size:,} models of {listing(self._roles.y)}"
         return Display(heading, facts, self.inclusion.to_frame())
-
-    def __repr__(self) -> str:
-        return self._display().text()
-
-    def _repr_html_(self) -> str:
-        return self._display().html()
 
 
 def _names(given: Any) -> list[Hashable]:

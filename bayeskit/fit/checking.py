@@ -15,8 +15,8 @@ from bayeskit.errors import BayeskitError, FitError
 from bayeskit.fit import labels
 from bayeskit.fit.prediction import Predictor
 from bayeskit.fit.rows import FittedRows
-from bayeskit.frames.table import listing
 from bayeskit.lazy import stats
+from bayeskit.messages import listing
 from bayeskit.plots.canvas import Axes
 from bayeskit.priors import Update, predictive
 from bayeskit.resources import slices

@@ -14,7 +14,7 @@ from bayeskit.decisions.tables import Question, by_draws, by_quadrature
 from bayeskit.errors import BayeskitError, FitError
 from bayeskit.fit.prediction import Predictor
 from bayeskit.frames.groups import Groups
-from bayeskit.frames.table import listing
+from bayeskit.messages import listing
 from bayeskit.priors import Pooled
 from bayeskit.sampling.streams import Seed, as_count, require_room
 
@@ -64,6 +64,10 @@ def _controls(groups: Groups, arm_keys: list[int], segment: Ints, control: Any) 
 def decide(fit: Predictor, question: Question, parameter: Hashable, draws: int | None, rng: Seed) -> pd.DataFrame:
     """A row for each group."""
     assert fit.groups is not None
+    if fit.model.is_discrete and fit.components is not None and len(fit.components) == 1:
+        raise FitError(
+            f"There is one category, {fit.components[0]!r}, so it is certain in every group. Declare the others."
+        )
     in_logs = parameter is None and fit.model.is_of_logs
     if in_logs and question.rope and not question.relative_rope:
         raise BayeskitError("A log-normal's means are compared by their ratio, so give relative_rope=True.")

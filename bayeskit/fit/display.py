@@ -1,5 +1,6 @@
 """A heading, some facts and a table, as text and as HTML."""
 
+from abc import ABC, abstractmethod
 from html import escape
 from typing import NamedTuple
 
@@ -28,6 +29,19 @@ class Display(NamedTuple):
         table = self.table.to_html(float_format=_number, border=0) if len(self.table) else ""
         body = f"<p><strong>{escape(self.heading)}</strong>{facts}</p>{table}{escape(self.footnote)}"
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+class Displayed(ABC):
+    """A result that prints well in a terminal and in a notebook."""
+
+    @abstractmethod
+    def _display(self) -> Display: ...
+
+    def __repr__(self) -> str:
+        return self._display().text()
+
+    def _repr_html_(self) -> str:
+        return self._display().html()
 
 
 def _number(value: float) -> str:

@@ -14,7 +14,7 @@ from bayeskit.distributions.univariate import IntervalKind
 from bayeskit.errors import BayeskitError, DataError, FitError, UnknownKeyError
 from bayeskit.family import Family
 from bayeskit.fit import checking, deciding, export, labels, pictures, population, saving, sequence
-from bayeskit.fit.display import Display
+from bayeskit.fit.display import Display, Displayed
 from bayeskit.fit.loo import LeaveOneOut, leave_one_out
 from bayeskit.fit.parameters import checked_parameters
 from bayeskit.fit.prediction import Interval, Predictor
@@ -22,7 +22,7 @@ from bayeskit.fit.rows import FittedRows
 from bayeskit.frames.passes import Job, header_of, reduce_all, source_of
 from bayeskit.frames.reduction import Reduction
 from bayeskit.frames.roles import Roles, reassign_roles, require_alike
-from bayeskit.frames.table import listing
+from bayeskit.messages import listing
 from bayeskit.plots.canvas import Axes
 from bayeskit.sampling.streams import Seed, as_count, as_generator
 from bayeskit.statistics import Signature, Statistic, Tally
@@ -30,7 +30,7 @@ from bayeskit.statistics import Signature, Statistic, Tally
 SHOWN = 12  # rows of the summary, in a repr
 
 
-class Fit:
+class Fit(Displayed):
     """A model, the roles of the columns, the labels of the groups and their sufficient statistics; never the rows.
 
     A Fit is immutable, and is made by a model's ``fit``. Arrays and distributions have a leading axis in the order of
@@ -209,9 +209,9 @@ class Fit:
 
     # Row by row
 
-    def cumulative_evidence(self, data: Any, **columns: Any) -> pd.Series:
+    def cumulative_log_evidence(self, data: Any, **columns: Any) -> pd.Series:
         """The log evidence of the rows up to each one. ``data`` are the fitted rows, in the order of their arrival."""
-        return sequence.cumulative_evidence(self._rows(data, columns), self._update)
+        return sequence.cumulative_log_evidence(self._rows(data, columns), self._update)
 
     def loo(self, data: Any, **columns: Any) -> LeaveOneOut:
         """Exact leave-one-out cross-validation: how well the other rows predict each of the fitted ``data``."""
@@ -413,12 +413,6 @@ class Fit:
             return Display(heading, facts, pd.DataFrame(), "The rows are impossible under this prior.")
         table = self._summary(0.95, "equal-tailed", SHOWN + 1)
         return Display(heading, facts, table.head(SHOWN), "... see .summary() for the rest" * (len(table) > SHOWN))
-
-    def __repr__(self) -> str:
-        return self._display().text()
-
-    def _repr_html_(self) -> str:
-        return self._display().html()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Fit, (self.model, self.roles, self._reduction, self.prior)

@@ -15,7 +15,7 @@ from bayeskit.distributions import Distribution, Univariate
 from bayeskit.distributions.univariate import IntervalKind
 from bayeskit.errors import DataError
 from bayeskit.frames.groups import Groups, multi_index
-from bayeskit.frames.table import listing
+from bayeskit.messages import listing
 from bayeskit.sampling.streams import require_room
 
 STATISTICS = ("mean", "sd", "median", "lower", "upper")

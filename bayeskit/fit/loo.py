@@ -12,7 +12,7 @@ from bayeskit.fit.rows import FittedRows
 from bayeskit.statistics.scans import joined, others
 
 # Refits: up to how many rows all get one, and the most that there may be. A hierarchical one takes far longer.
-REFITS, POOLED_REFITS = (500, 2048), (24, 128)
+REFITS, POOLED_REFITS = (500, 3072), (24, 192)
 NEGLIGIBLE = 2e-3  # the change in a row's score, below which less surprising rows are not refitted
 
 

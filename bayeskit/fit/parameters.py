@@ -9,7 +9,7 @@ from bayeskit.distributions.base import common_shape
 from bayeskit.errors import BayeskitError
 from bayeskit.family import Family
 from bayeskit.frames.groups import Groups
-from bayeskit.frames.table import listing
+from bayeskit.messages import listing
 
 
 def checked_parameters(

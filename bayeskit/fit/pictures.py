@@ -13,7 +13,8 @@ from bayeskit.fit import labels
 from bayeskit.fit.prediction import Predictor
 from bayeskit.fit.rows import FittedRows
 from bayeskit.frames.numbers import holds_labels
-from bayeskit.frames.table import Table, listing, suggestion
+from bayeskit.frames.table import Table
+from bayeskit.messages import listing, suggestion
 from bayeskit.plots.canvas import COLOURS, GREY, Axes, axes, finish, key, style, text
 from bayeskit.plots.laws import curve, is_discrete, span
 from bayeskit.plots.results import MOST_DRAWN, evenly, is_on_log_scale

@@ -18,7 +18,8 @@ from bayeskit.fit.forecast import Forecast
 from bayeskit.fit.query import Query, read_query
 from bayeskit.frames.groups import Groups
 from bayeskit.frames.roles import Roles
-from bayeskit.frames.table import ARRAY_LIKE, listing, suggestion
+from bayeskit.frames.table import ARRAY_LIKE
+from bayeskit.messages import listing, suggestion
 from bayeskit.priors import predictive
 from bayeskit.sampling.streams import Seed, as_generator, require_room
 from bayeskit.statistics import Counts, Statistic

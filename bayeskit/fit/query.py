@@ -13,7 +13,8 @@ from bayeskit.frames.domains import Schema
 from bayeskit.frames.formulas.reading import open_reading
 from bayeskit.frames.groups import Groups, Keys, is_missing
 from bayeskit.frames.roles import Roles, reassign_roles
-from bayeskit.frames.table import Table, listing
+from bayeskit.frames.table import Table
+from bayeskit.messages import listing
 from bayeskit.priors import Pooled
 from bayeskit.sampling.streams import as_count, require_room
 

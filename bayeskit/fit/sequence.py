@@ -11,7 +11,7 @@ from bayeskit.statistics import Statistic
 from bayeskit.statistics.scans import before
 
 
-def cumulative_evidence(rows: FittedRows, update: Update) -> pd.Series:
+def cumulative_log_evidence(rows: FittedRows, update: Update) -> pd.Series:
     """The sum over the groups of the evidence of each one's rows so far. A dropped row changes nothing."""
     if update.family.derives_prior or isinstance(update.prior, Pooled):
         raise FitError(

@@ -13,7 +13,8 @@ from bayeskit.errors import DataError
 from bayeskit.frames.codes import Codes, encode
 from bayeskit.frames.levels import as_levels, family, find, require_one_spelling, sort_order, spelling
 from bayeskit.frames.numbers import TEXT_CURE, number_source
-from bayeskit.frames.table import Column, listing
+from bayeskit.frames.table import Column
+from bayeskit.messages import listing
 
 MISSING, UNKNOWN = -1, -2  # in place of a category's position
 
@@ -157,7 +158,7 @@ class Labels:
 
     def reader(self, column: Column) -> Reader:
         codes, levels = encode(column)
-        is_categorical = isinstance(column.values.dtype, pd.CategoricalDtype)
+        is_categorical = column.is_categorical
         if self.declared is not None:
             found = find(categories := as_levels(list(self.declared)), levels)
         elif is_categorical:
@@ -165,7 +166,7 @@ class Labels:
             found = np.arange(len(levels))
         else:
             codes, levels = _seen(column, codes, levels)
-            require_one_spelling(column, levels)
+            require_one_spelling(column.name, levels)
             order = sort_order(levels, column.name)
             categories, found = as_levels(levels.take(order)), np.argsort(order)
         problem = ""
@@ -186,7 +187,7 @@ class Outcome:
 
     def reader(self, column: Column) -> Reader:
         codes, levels = encode(column)
-        if not isinstance(column.values.dtype, pd.CategoricalDtype):
+        if not column.is_categorical:
             codes, levels = _seen(column, codes, levels)
         labels, wanted = levels.tolist(), _spelling(self.success)
         success = as_levels([self.success])

@@ -12,7 +12,8 @@ from bayeskit.arrays import Array, Ints
 from bayeskit.errors import UnknownKeyError
 from bayeskit.frames.codes import Codes, encode
 from bayeskit.frames.levels import as_levels, find, require_one_spelling, sort_order, union
-from bayeskit.frames.table import Column, suggestion
+from bayeskit.frames.table import Column
+from bayeskit.messages import suggestion
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +107,8 @@ class Keys(NamedTuple):
         coded = [encode(column) for column in columns]
         codes, members = None, np.zeros((0, 1), np.intp)
         for column, (own, own_levels) in zip(columns, coded, strict=True):
-            require_one_spelling(column, own_levels)
+            if not column.is_categorical:
+                require_one_spelling(column.name, own_levels)
             codes = own if codes is None else codes.paired_with(own)
             if codes.n_slots > spare_slots and not codes.is_full:
                 codes, slots = codes.compact(n_rows, spare=0.2)

@@ -9,7 +9,6 @@ import pandas as pd
 
 from bayeskit.arrays import Ints
 from bayeskit.errors import DataError
-from bayeskit.frames.table import Column
 
 MOST_COMPARED = 1000  # more levels are ids, which no one typed
 FAMILIES = {
@@ -46,9 +45,9 @@ def spelling(label: Hashable) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(label)).strip("\0\ufeff\u200b").split()).removesuffix(".")
 
 
-def require_one_spelling(column: Column, levels: pd.Index) -> None:
-    """Refuse text that may be one label typed in two ways. A categorical has declared its levels."""
-    if len(levels) > MOST_COMPARED or levels.dtype.kind != "O" or isinstance(column.values.dtype, pd.CategoricalDtype):
+def require_one_spelling(name: Hashable, levels: pd.Index) -> None:
+    """Refuse text that may be one label typed in two ways."""
+    if len(levels) > MOST_COMPARED or levels.dtype.kind != "O":
         return
     seen: dict[str, str] = {}
     for level in levels.tolist():
@@ -57,7 +56,7 @@ def require_one_spelling(column: Column, levels: pd.Index) -> None:
             twin = seen.setdefault(plain.casefold() if len(plain) > 2 else plain, level)  # "Aa" and "aa" are codes
             if twin != level:
                 raise DataError(
-                    f"Column {column.name!r} holds both {twin!a:.80} and {level!a:.80}, which may be one label. Clean "
+                    f"Column {name!r} holds both {twin!a:.80} and {level!a:.80}, which may be one label. Clean "
                     "it, as with .str.strip().str.lower(), or keep them apart with .astype('category')."
                 )
 

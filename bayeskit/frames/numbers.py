@@ -61,7 +61,7 @@ def number_source(column: Column, text_cure: str = TEXT_CURE) -> Array | Callabl
 def holds_labels(column: Column) -> bool:
     """Whether a predictor is categorical. Text is, unless it spells many numbers that are not plain codes."""
     values = column.values
-    if isinstance(values.dtype, pd.CategoricalDtype):
+    if column.is_categorical:
         return True
     if values.dtype.kind not in "OSU" or _is_arrow_decimal(values.dtype) or pd.api.types.infer_dtype(values) in NUMERIC:
         return False

@@ -9,7 +9,7 @@ from bayeskit.arrays import Array, Mask
 from bayeskit.frames.domains import WEIGHT, Reader, Schema
 from bayeskit.frames.formulas.design import Design
 from bayeskit.frames.roles import Roles, extra_column
-from bayeskit.frames.table import Table
+from bayeskit.frames.table import Column, Table
 
 
 class Reading:
@@ -39,6 +39,11 @@ class Reading:
     def n_columns(self) -> int:
         """How many numbers a row of the response is read as."""
         return len(self.response)
+
+    @property
+    def label_columns(self) -> list[Column]:
+        """The columns whose categories are those that were seen."""
+        return [reader.column for reader in self.response if not reader.keeps_unused]
 
     def unchecked(self) -> Callable[[slice], Array] | None:
         """A quicker way to read the response, if a bad or missing value would show in the statistic for free."""

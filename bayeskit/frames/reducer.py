@@ -98,9 +98,9 @@ def reduce(table: Table, roles: Roles, schema: Schema, summarise: Callable[[Rows
 
 def _reduce_spans(table: Table, roles: Roles, schema: Schema, summarise: Callable[[Rows], Statistic]) -> Reduction:
     reading, n_rows, keys, n_slots = open_reading(table, roles, schema), table.n_rows, None, 1
-    n_values = schema.values_per_group(reading.width)
+    n_values, key_columns = schema.values_per_group(reading.width), [table[name] for name in roles.by]
     if roles.by:
-        keys = Keys.read([table[name] for name in roles.by], n_rows, spare_slots=(n_rows // 8 + 4096) // n_values)
+        keys = Keys.read(key_columns, n_rows, spare_slots=(n_rows // 8 + 4096) // n_values)
         n_slots = keys.codes.n_slots
         require_table(roles, n_slots, n_values)
 
@@ -122,7 +122,8 @@ def _reduce_spans(table: Table, roles: Roles, schema: Schema, summarise: Callabl
             statistic = statistic.merge(part)
         require_finite(statistic, roles)
         dropped = sum(span.dropped for span in spans)
-    return _labelled(statistic, dropped, keys, reading)
+    typed = frozenset(column.name for column in (*key_columns, *reading.label_columns) if not column.is_categorical)
+    return _labelled(statistic, dropped, keys, reading)._replace(typed=typed)
 
 
 def _labelled(statistic: Statistic, dropped: Floats, keys: Keys | None, reading: Reading) -> Reduction:

@@ -1,5 +1,6 @@
 """Statistics together with the labels of their groups and categories."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,9 @@ from bayeskit.arrays import Floats, Ints
 from bayeskit.errors import DataError
 from bayeskit.frames.formulas.design import Design
 from bayeskit.frames.groups import Groups
-from bayeskit.frames.levels import all_categories, find
+from bayeskit.frames.levels import all_categories, find, require_one_spelling
 from bayeskit.frames.roles import Roles
-from bayeskit.frames.table import listing
+from bayeskit.messages import listing
 from bayeskit.resources import require_memory
 from bayeskit.statistics import Regression, Statistic, Tally
 
@@ -26,6 +27,7 @@ class Reduction(NamedTuple):
     groups: Groups | None
     categories: pd.Index | None  # of a column of labels
     design: Design | None = None  # of a formula, with the levels that these rows have
+    typed: frozenset[Hashable] = frozenset()  # the columns of keys or labels that were not categorical
 
     def merge(self, other: "Reduction", roles: Roles) -> "Reduction":
         """The reduction of the rows of both."""
@@ -46,12 +48,26 @@ class Reduction(NamedTuple):
             first, second = first._under(design), second._under(design)
         statistic = first.statistic.merge(second.statistic)
         require_finite(statistic, roles)
-        return Reduction(statistic, first.dropped + second.dropped, first.groups, categories, design)
+        merged = Reduction(
+            statistic, first.dropped + second.dropped, first.groups, categories, design, self.typed | other.typed
+        )
+        earlier = [part._levels(roles) for part in (self, other)]
+        for name, levels in merged._levels(roles).items():
+            if name in merged.typed and all(len(levels) > len(own.get(name, levels)) for own in earlier):
+                require_one_spelling(name, levels)
+        return merged
 
     def pick(self, kept: Floats) -> "Reduction":
         """Some of the groups or, for an integer, one of them as a reduction without groups."""
         groups = None if self.groups is None or isinstance(kept, int) else self.groups[kept]
         return self._replace(statistic=self.statistic[kept], dropped=self.dropped[kept], groups=groups)
+
+    def _levels(self, roles: Roles) -> dict[Hashable, pd.Index]:
+        """The keys and labels so far, by column."""
+        levels = {} if self.groups is None else dict(zip(self.groups.names, self.groups.levels, strict=True))
+        factors = () if self.design is None else self.design.factors
+        labels = {roles.y[0]: self.categories, **{factor.name: factor.categories for factor in factors}}
+        return levels | {name: own for name, own in labels.items() if own is not None}
 
     def _among(self, groups: Groups, positions: Ints) -> "Reduction":
         if len(positions) == len(groups) and (np.diff(positions) > 0).all():

@@ -10,7 +10,8 @@ from bayeskit.errors import BayeskitError, DataError
 from bayeskit.frames.engines.arrow import as_pandas
 from bayeskit.frames.formulas.design import Design
 from bayeskit.frames.formulas.parsing import parse
-from bayeskit.frames.table import ARRAY_LIKE, Column, Table, listing, name_of
+from bayeskit.frames.table import ARRAY_LIKE, Column, Table, name_of
+from bayeskit.messages import listing
 
 Missing: TypeAlias = Literal["drop", "raise"]
 

@@ -1,6 +1,5 @@
 """The kinds of data that users pass, as named columns."""
 
-import difflib
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias
 
@@ -10,6 +9,7 @@ import pandas as pd
 from bayeskit.arrays import BLOCK, Array
 from bayeskit.errors import DataError
 from bayeskit.frames.engines import arrow
+from bayeskit.messages import suggestion
 
 ARRAY_LIKE = (pd.Series, np.ndarray, list, tuple, range, pd.Index, pd.api.extensions.ExtensionArray)
 NATIVE = (pd.DataFrame, *ARRAY_LIKE, dict, arrow.ArrowFrame)
@@ -27,6 +27,11 @@ class Column(NamedTuple):
     values: pd.Series | Array
     start: Start = 0
     labels: pd.Index | None = None  # of an array's rows
+
+    @property
+    def is_categorical(self) -> bool:
+        """Whether the column has declared its levels."""
+        return isinstance(self.values.dtype, pd.CategoricalDtype)
 
     def series(self) -> pd.Series:
         """The values as a Series."""
@@ -124,20 +129,6 @@ def name_of(values: Any, default: Hashable) -> Hashable:
     """The name that a Series carries."""
     name = getattr(values, "name", None)
     return default if name is None else name
-
-
-def suggestion(name: object, choices: Sequence[Hashable]) -> str:
-    """A sentence that offers the nearest choice, or else lists the first few."""
-    by_text = {str(choice).casefold().strip(): choice for choice in choices[:10_000]}
-    if nearest := difflib.get_close_matches(str(name).casefold().strip(), by_text, n=1):
-        return f" Did you mean {by_text[nearest[0]]!r}?"
-    return f" There are: {listing(choices)}." if choices else ""
-
-
-def listing(values: Sequence[Hashable], most: int = 8) -> str:
-    """The first few values, for a message or a repr."""
-    shown = ", ".join(f"{value!r:.60}" for value in values[:most])
-    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 
 def _is_flat(data: Any) -> bool:

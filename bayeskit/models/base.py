@@ -10,7 +10,7 @@ from bayeskit.fit import Fit
 from bayeskit.frames.engines.base import Source
 from bayeskit.frames.passes import Job, header_of, reduce_all, source_of
 from bayeskit.frames.roles import Missing, Roles, assign_roles
-from bayeskit.frames.table import listing
+from bayeskit.messages import listing
 from bayeskit.priors import checked_prior
 
 

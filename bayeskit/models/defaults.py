@@ -9,7 +9,7 @@ from bayeskit.distributions import Beta, Gamma
 from bayeskit.errors import FitError
 from bayeskit.family import Family
 from bayeskit.frames.roles import Roles
-from bayeskit.frames.table import listing
+from bayeskit.messages import listing
 from bayeskit.special import proportions
 from bayeskit.statistics import Statistic
 from bayeskit.statistics.linalg import column_squares, ridge_sums

@@ -9,8 +9,8 @@ from bayeskit.arrays import Floats, Mask, ratio, total
 from bayeskit.distributions import RegressionPrior
 from bayeskit.family import Family
 from bayeskit.frames.roles import Roles
-from bayeskit.frames.table import listing
 from bayeskit.lazy import optimize
+from bayeskit.messages import listing
 from bayeskit.models.defaults import mean_weight, no_scale, require_rows, scale_allowance, typical_variance
 from bayeskit.statistics import Moments, Regression
 from bayeskit.statistics.linalg import diagonal, invert_lower, multiply, upper_root

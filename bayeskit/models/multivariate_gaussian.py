@@ -15,7 +15,7 @@ from bayeskit.distributions import (
 )
 from bayeskit.frames.domains import REAL, Schema
 from bayeskit.frames.roles import Roles
-from bayeskit.frames.table import listing
+from bayeskit.messages import listing
 from bayeskit.models.base import Model
 from bayeskit.models.defaults import (
     mean_weight,
@@ -108,7 +108,7 @@ class MultivariateGaussian(Model[NormalInverseWishart, Scatter]):
         return statistic.mean, statistic.covariance()
 
     def predictive(self, belief: NormalInverseWishart) -> MultivariateStudentT:
-        return belief.mean_law(inflation=1 + belief.kappa)
+        return belief.of_mean(inflation=1 + belief.kappa)
 
 
 def log_likelihood(statistic: Scatter, law: MultivariateNormal) -> Floats:

@@ -18,16 +18,16 @@ MOST_STEMS = 200
 
 
 def distribution(
-    law: Any, *, ax: Axes | None = None, labels: Sequence[Hashable] | None = None, name: Hashable = None
+    distribution: Any, *, ax: Axes | None = None, labels: Sequence[Hashable] | None = None, name: Hashable = None
 ) -> Axes:
     """The density or the probabilities of a law, or of each of a batch or a dict of laws.
 
     A Dirichlet of three shares is drawn on its `simplex`, a bivariate normal as `contours`, and any other vector as the
     laws of its components.
     """
-    if isinstance(law, Mapping):
-        return _curves([adopted(each) for each in law.values()], list(law), name, ax)
-    law = adopted(law)
+    if isinstance(distribution, Mapping):
+        return _curves([adopted(each) for each in distribution.values()], list(distribution), name, ax)
+    law = adopted(distribution)
     if not hasattr(law, "marginals") or isinstance(law.marginals(), tuple):
         raise BayeskitError(f"Cannot draw {law!r:.80}. Give a distribution or, for a pair, one of its marginals().")
     if isinstance(law, Categorical) and not law.batch_shape:
@@ -101,20 +101,22 @@ def curve(ax: Axes, law: Any, low: float, high: float, label: Hashable = None, *
 
 
 @quietly
-def simplex(law: Dirichlet, *, ax: Axes | None = None) -> Axes:
+def simplex(distribution: Dirichlet, *, ax: Axes | None = None) -> Axes:
     """The density of three shares, on the triangle whose corners are each share alone."""
-    if not isinstance(law, Dirichlet) or law.alpha.shape != (3,):
-        raise BayeskitError(f"The simplex shows one Dirichlet of three shares, not {law!r:.80}.")
+    if not isinstance(distribution, Dirichlet) or distribution.alpha.shape != (3,):
+        raise BayeskitError(f"The simplex shows one Dirichlet of three shares, not {distribution!r:.80}.")
     ax, corners, steps = axes(ax, 5.2), np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]]), np.arange(121)
     first, second = (x[steps[:, None] + steps <= 120] for x in np.meshgrid(steps, steps))
     shares = (np.column_stack([first, second, 120 - first - second]) + 0.2) / 120.6
-    shares = np.vstack([shares, np.clip(law.sample(1500, rng=0), 1e-3, 1)[: 1500 * (law.alpha.sum() > 500)]])
+    shares = np.vstack(
+        [shares, np.clip(distribution.sample(1500, rng=0), 1e-3, 1)[: 1500 * (distribution.alpha.sum() > 500)]]
+    )
     shares /= shares.sum(axis=1, keepdims=True)
-    heights, (x, y) = law.pdf(shares), (shares @ corners).T
-    heights = np.minimum(heights, np.quantile(heights, 0.98) if law.alpha.min() < 1 else np.inf)
+    heights, (x, y) = distribution.pdf(shares), (shares @ corners).T
+    heights = np.minimum(heights, np.quantile(heights, 0.98) if distribution.alpha.min() < 1 else np.inf)
     shaded = ax.tricontourf(x, y, heights, levels=np.linspace(0, 1.001 * heights.max(), 13), cmap="Blues")
     ax.plot(*corners[[0, 1, 2, 0]].T, color=GREY)
-    for corner, label, side in zip(corners, law.labels or range(3), ("top", "top", "bottom"), strict=True):
+    for corner, label, side in zip(corners, distribution.labels or range(3), ("top", "top", "bottom"), strict=True):
         ax.text(
             corner[0],
             corner[1] + (0.02 if side == "bottom" else -0.02),
@@ -129,21 +131,36 @@ def simplex(law: Dirichlet, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def contours(law: Elliptical, given: Mapping[Any, float] | None = None, *, ax: Axes | None = None) -> Axes:
-    """The ellipses that hold 50%, 80% and 95% of a bivariate normal or t, and one component ``given`` the other."""
-    if not isinstance(law, Elliptical) or law.mode().shape != (2,):
-        raise BayeskitError(f"Contours show one normal or t of two components, not {law!r:.80}. Take a marginal.")
+def contours(distribution: Elliptical, known: Mapping[Any, float] | None = None, *, ax: Axes | None = None) -> Axes:
+    """The ellipses that hold 50%, 80% and 95% of a bivariate normal or t, and one component given the other."""
+    if not isinstance(distribution, Elliptical) or distribution.mode().shape != (2,):
+        raise BayeskitError(
+            f"Contours show one normal or t of two components, not {distribution!r:.80}. Take a marginal."
+        )
     ax, angles = axes(ax, 4.8), np.linspace(0, 2 * np.pi, 201)
     for prob, dash in ((0.5, "-"), (0.8, "--"), (0.95, ":")):
         square = -2 * np.log1p(-prob)
-        square = law.df * np.expm1(square / law.df) if isinstance(law, MultivariateStudentT) else square
+        square = (
+            distribution.df * np.expm1(square / distribution.df)
+            if isinstance(distribution, MultivariateStudentT)
+            else square
+        )
         circle: Floats = np.sqrt(square) * np.column_stack([np.cos(angles), np.sin(angles)])
-        ax.plot(*(law.mode() + circle @ law.factor.T).T, color=COLOURS[0], linestyle=dash, label=key(f"{prob:.0%}"))
-    names = law.labels or ("component 0", "component 1")
-    if given is not None:
-        rest, (fixed,), (value,) = law.conditional(given).marginal(0), law._positions(given), given.values()
+        ax.plot(
+            *(distribution.mode() + circle @ distribution.factor.T).T,
+            color=COLOURS[0],
+            linestyle=dash,
+            label=key(f"{prob:.0%}"),
+        )
+    names = distribution.labels or ("component 0", "component 1")
+    if known is not None:
+        rest, (fixed,), (value,) = (
+            distribution.conditional(known).marginal(0),
+            distribution._positions(known),
+            known.values(),
+        )
         along = rest.median() + np.ptp(rest.interval(0.999)) * np.linspace(-0.5, 0.5, 141)
-        across = value + np.linalg.norm(law.factor[fixed]) * rest.pdf(along) / rest.pdf(rest.median())
+        across = value + np.linalg.norm(distribution.factor[fixed]) * rest.pdf(along) / rest.pdf(rest.median())
         line, fill = (ax.axhline, ax.fill_between) if fixed else (ax.axvline, ax.fill_betweenx)
         line(value, color=COLOURS[1], linewidth=1)
         fill(

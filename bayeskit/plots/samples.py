@@ -18,9 +18,9 @@ from bayeskit.sampling.streams import Seed, as_count, as_generator, require_room
 
 
 @quietly
-def histogram(values: Any, density: Any = None, *, ax: Axes | None = None, name: Hashable = None) -> Axes:
+def histogram(values: Any, pdf: Any = None, *, ax: Axes | None = None, name: Hashable = None) -> Axes:
     """Some values, or a `Histogram` of them, as a density with error bars, against a distribution or a function."""
-    ax, law, found = axes(ax), adopted(density), values
+    ax, law, found = axes(ax), adopted(pdf), values
     if not isinstance(found, estimators.Histogram):
         x = observations("values", values)
         low, high = np.nanquantile(x, [0.002, 0.998], method="nearest") if x.size else (0, 1)
@@ -34,7 +34,7 @@ def histogram(values: Any, density: Any = None, *, ax: Axes | None = None, name:
         curve(ax, law, found.edges[0], found.edges[-1], "exact", color=COLOURS[1])
     elif law is not None:
         x = np.linspace(found.edges[0], found.edges[-1], 401)
-        ax.plot(x, Target("density", law, log=False).densities(x), color=COLOURS[1], label=key("exact"))
+        ax.plot(x, Target("pdf", law, log=False).densities(x), color=COLOURS[1], label=key("exact"))
     return finish(ax, name or getattr(values, "name", None) or "x", "density")
 
 
@@ -99,15 +99,20 @@ def convergence(values: Any, truth: float | None = None, *, ax: Axes | None = No
 
 
 def central_limit(
-    law: Any, sizes: Sequence[int] = (1, 4, 30), repeats: int = 20_000, rng: Seed = None, *, ax: Axes | None = None
+    distribution: Any,
+    sizes: Sequence[int] = (1, 4, 30),
+    repeats: int = 20_000,
+    rng: Seed = None,
+    *,
+    ax: Axes | None = None,
 ) -> Axes:
     """The standardised means of samples of each size, against the standard normal that they approach."""
-    mean, sd = (law.mean(), law.std()) if hasattr(law, "std") else (np.nan, np.nan)
+    mean, sd = (distribution.mean(), distribution.std()) if hasattr(distribution, "std") else (np.nan, np.nan)
     if np.ndim(sd) or not 0 < sd < np.inf:
         raise BayeskitError("The theorem needs one law of one number, with a finite variance.")
     ax, draw, generator, repeats = (
         axes(ax),
-        sampler_of("law", law),
+        sampler_of("distribution", distribution),
         as_generator(rng),
         as_count(repeats, "repeats", least=1),
     )

@@ -120,7 +120,7 @@ class _Coordinates:
 def _width_of_mean(law: Any) -> Floats:
     if isinstance(law, dist.NormalInverseGamma):
         return np.sqrt(law.scale / law.shape / law.kappa)
-    return law.mean_law().marginals().scale if isinstance(law, dist.NormalInverseWishart) else law.std()
+    return law.of_mean().marginals().scale if isinstance(law, dist.NormalInverseWishart) else law.std()
 
 
 def _climb(height: Callable[[Floats], float], derivatives: Derivatives, size: int) -> tuple[Floats, bool]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayeskit.arrays import Floats
-from bayeskit.checks import floats, non_negative, simplex
+from bayeskit.checks import floats, non_negative, require_no_margins, simplex
 from bayeskit.errors import BayeskitError, UnknownKeyError
 from bayeskit.functions import Function, UserFunction, required_parameters
 
@@ -121,8 +121,7 @@ def _cells(table: Any) -> pd.Series:
     if isinstance(table, Mapping):
         table = pd.Series(table) if all(isinstance(key, tuple) for key in table) else pd.DataFrame(table)
     if isinstance(table, pd.DataFrame):
-        if table.index[-1:].isin(["All"]).any() and table.columns[-1:].isin(["All"]).any():
-            raise BayeskitError("The table has margins, named 'All', which would count twice. Leave them out.")
+        require_no_margins(table)
         rows, columns = np.indices(table.shape).reshape(2, -1)
         axes = table.index[rows], table.columns[columns]
         levels = [axis.get_level_values(i) for axis in axes for i in range(axis.nlevels)]

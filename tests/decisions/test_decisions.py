@@ -190,3 +190,17 @@ def test_memory_is_linear_in_the_arms_under_any_law(prior):
     draws = fit.posterior.sample(10_000, rng=0)
     values = draws if prior else draws.mean + draws.variance / 2
     assert_allclose(table["prob_best"], np.bincount(values.argmax(axis=1), minlength=300) / 10_000, atol=0.008)
+
+
+@pytest.mark.parametrize("n_arms", [3, 40, 3000])
+@pytest.mark.parametrize("minimize", [False, True])
+def test_many_arms_share_a_tie(n_arms, minimize):
+    values = np.append(np.full(n_arms, 2.0), 3.0 if minimize else 1.0)
+    table = bk.decisions.best_arm(dist.PointMass(values).marginals(), minimize)
+    np.testing.assert_allclose(table["prob_best"], [1 / n_arms] * n_arms + [0], atol=1e-9)
+    np.testing.assert_allclose(table["expected_loss"], [0] * n_arms + [1], atol=1e-7)
+
+
+def test_one_category_leaves_nothing_to_decide():
+    with pytest.raises(bk.FitError, match="one category"):
+        bk.DirichletMultinomial().fit(["a"] * 8, by=list(range(8))).decide()

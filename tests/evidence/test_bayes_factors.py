@@ -123,11 +123,13 @@ def test_bad_input_is_named(ask, message):
 
 
 @every_case
-def test_the_cumulative_evidence_is_that_of_each_start(case):
+def test_the_cumulative_log_evidence_is_that_of_each_start(case):
     data = case.data(11).assign(w=np.arange(11) % 3)
     data = data.assign(**{case.responses[0]: data[case.responses[0]].mask(data.index == 4)})
     expected = [case.fit(data[: i + 1], by="group", weights="w").log_evidence for i in range(11)]
-    np.testing.assert_allclose(case.fit(data, by="group", weights="w").cumulative_evidence(data), expected, atol=1e-10)
+    np.testing.assert_allclose(
+        case.fit(data, by="group", weights="w").cumulative_log_evidence(data), expected, atol=1e-10
+    )
 
 
 def test_a_sequence_needs_explicit_priors_and_the_fitted_rows():
@@ -142,7 +144,7 @@ def test_a_sequence_needs_explicit_priors_and_the_fitted_rows():
     with pytest.raises(bk.DataError, match="not the fitted data"):
         bk.sequential(fits, 1 - y)
     with pytest.raises(bk.FitError, match="explicit prior"):
-        bk.BetaBernoulli().fit(y).cumulative_evidence(y)
+        bk.BetaBernoulli().fit(y).cumulative_log_evidence(y)
 
 
 def test_sensitivity_equals_refitting():

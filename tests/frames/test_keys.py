@@ -137,3 +137,24 @@ def test_two_spellings_of_a_label_are_refused_unless_declared(twin):
 
 def test_short_codes_may_differ_in_case_alone():
     assert bk.DirichletMultinomial().fit(["AA", "Aa", "aa"]).categories.tolist() == ["AA", "Aa", "aa"]
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "by"),
+    [
+        (bk.GammaPoisson(), "y", "sex"),
+        (bk.DirichletMultinomial(), "sex", None),
+        (bk.LinearRegression(), "y ~ sex", None),
+    ],
+)
+def test_look_alike_labels_are_refused_across_batches_unless_declared(model, y, by):
+    first, second = (pd.DataFrame({"y": [1, 4, 2, 8], "sex": [male, "Female"] * 2}) for male in ("Male", "male "))
+    for join in (
+        lambda: model.fit([first, second], y, by=by),
+        lambda: model.fit(first, y, by=by).update(second),
+        lambda: model.fit(first, y, by=by).merge(model.fit(second, y, by=by)),
+    ):
+        with pytest.raises(bk.DataError, match="may be one label"):
+            join()
+    first, second = (frame.astype({"sex": "category"}) for frame in (first, second))
+    assert model.fit(first, y, by=by).update(second).n == 8

@@ -207,3 +207,23 @@ def test_a_labelled_matrix_in_another_order_is_refused():
 def test_a_labelled_prior_declares_the_categories():
     earlier = bk.DirichletMultinomial(["z", "a"]).fit(["z", "z"])
     assert bk.DirichletMultinomial(prior=earlier.posterior).fit(["a"]).posterior.alpha.tolist() == [3, 2]
+
+
+@pytest.mark.parametrize("dtype", [bool, "int8", "int64", "uint8", "float32", "boolean", "Int64", object])
+def test_outcomes_of_any_dtype_have_the_same_predictive(dtype):
+    rows = pd.DataFrame({"won": [1, 0, 1, 1]}).astype(dtype)
+    fit = bk.BetaBernoulli().fit(rows, "won")
+    assert np.exp(fit.log_predictive(rows)).tolist() == pytest.approx([2 / 3, 1 / 3, 2 / 3, 2 / 3])
+
+
+def test_a_wide_frame_is_read_as_its_columns_are():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 12)), [f"r{i}" for i in range(40)]).add_prefix("x")
+    frame, names = (
+        frame.assign(x3=frame["x3"].round().astype(int), x5=frame["x5"].mask(frame["x0"] > 1)),
+        list(frame)[::-1],
+    )
+    fit = bk.MultivariateGaussian().fit(frame, names)
+    np.testing.assert_allclose(fit.mle()["covariance"], frame[names].dropna().cov(ddof=0), atol=1e-12)
+    frame.loc["r7", "x2"] = np.inf
+    with pytest.raises(bk.DataError, match=r"'x2' has the value inf in row 'r7' \(position 7\)"):
+        bk.MultivariateGaussian().fit(frame, names)

@@ -33,7 +33,7 @@ def check_the_whole_interface(case):
     data = case.data(9)
     fit = case.fit(data, by="group")
     steps = [case.fit(data[:i]).log_predictive(data[i : i + 1]).item() for i in range(3)]
-    assert_allclose(case.fit(data[:3]).cumulative_evidence(data[:3]), np.cumsum(steps), atol=1e-8)
+    assert_allclose(case.fit(data[:3]).cumulative_log_evidence(data[:3]), np.cumsum(steps), atol=1e-8)
     assert pickle.loads(pickle.dumps(fit)).log_evidence == pytest.approx(sum(fit[key].log_evidence for key in fit))
     summary, draws = fit.summary(0.8), fit.sample_posterior(4000, rng=0)
     for (key, name), row in summary.iterrows():
@@ -234,3 +234,19 @@ def test_a_component_that_rules_the_rows_out_loses_its_weight():
 def test_a_faint_point_mass_is_not_the_mode():
     model = bk.BetaBernoulli(prior=dist.Mixture([dist.PointMass(0.5), dist.Beta(1, 1)]))
     assert model.fit([900, 505], trials=1000, by=[0, 1]).map()["p"] == pytest.approx([0.9, 0.5])
+
+
+@pytest.mark.parametrize("prior", [stats.lognorm(1), dist.Truncated(dist.Gamma(2, 1), 0.5, 4)])
+def test_groups_that_share_a_quadrature_keep_their_own_evidence_and_moments(prior):
+    rows = pd.DataFrame({"y": np.random.default_rng(0).poisson(2, 120), "group": np.arange(120) % 60})
+    fit, evidences, moments = bk.GammaPoisson(prior).fit(rows, "y", by="group"), [], []
+    nodes, weights = np.polynomial.legendre.leggauss(400)
+    low, high = prior.ppf(0), min(prior.ppf(1), 40)
+    rates = low + (high - low) * ((nodes + 1) / 2) ** 2
+    for _, counts in rows.groupby("group")["y"]:
+        masses = stats.poisson.pmf(counts.to_numpy()[:, None], rates).prod(axis=0) * prior.pdf(rates)
+        masses *= weights * (nodes + 1) / 2 * (high - low)
+        evidences.append(np.log(masses.sum()))
+        moments.append([mean := np.average(rates, weights=masses), np.average((rates - mean) ** 2, weights=masses)])
+    assert_allclose(fit.log_evidence, sum(evidences), rtol=1e-10)
+    assert_allclose(np.column_stack([fit.posterior.mean(), fit.posterior.var()]), moments, rtol=1e-8)

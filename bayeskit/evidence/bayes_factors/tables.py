@@ -3,10 +3,9 @@
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
-import pandas as pd
 
 from bayeskit.arrays import Floats, quietly
-from bayeskit.checks import count, observations, positive, single
+from bayeskit.checks import count, observations, positive, require_no_margins, single
 from bayeskit.errors import BayeskitError, DataError
 from bayeskit.evidence.bayes_factors.common import BayesFactor
 from bayeskit.lazy import sp
@@ -56,8 +55,7 @@ def contingency(table: Any, *, sampling: Sampling = "joint", concentration: floa
 
 
 def _counts(table: Any) -> Floats:
-    if isinstance(table, pd.DataFrame) and ["All"] == table.index[-1:].tolist() == table.columns[-1:].tolist():
-        raise DataError("The table has margins, named 'All', which would count twice. Leave them out.")
+    require_no_margins(table)
     try:
         y = count("Each cell", observations("table", table))
     except BayeskitError as error:

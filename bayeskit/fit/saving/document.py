@@ -36,7 +36,7 @@ class Contents(NamedTuple):
 
 def encode(contents: Contents) -> dict[str, Any]:
     """The document, but for its format and version."""
-    model, roles, (statistic, dropped, groups, categories, design), prior = contents
+    model, roles, (statistic, dropped, groups, categories, design, _), prior = contents
     settings = {
         name: x.tolist() if isinstance(x, np.ndarray) else encode_label(x) for name, x in model.settings().items()
     }

@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from bayeskit.frames.table import Table
 from bayeskit.lazy import tqdm
 
 Part = TypeVar("Part")
+Work: TypeAlias = Callable[[Table], Part]
+Merge: TypeAlias = Callable[[Part, Part], Part]
 FAN_IN = 4
 QUIET_SECONDS = 2
 
@@ -19,12 +21,7 @@ class Source(ABC):
     can_be_reread = True
 
     @abstractmethod
-    def reduce(
-        self,
-        columns: list[Hashable],
-        work: Callable[[Table], Part],
-        merge: Callable[[Part, Part], Part],
-    ) -> Part | None:
+    def reduce(self, columns: list[Hashable], work: Work[Part], merge: Merge[Part]) -> Part | None:
         """Do the work on each batch of these columns, and merge the results in order. None if there is no batch."""
 
     @abstractmethod

@@ -12,7 +12,7 @@ from typing import Any
 
 from bayeskit.errors import BayeskitError
 from bayeskit.frames.engines.arrow import ArrowFrame, gathered
-from bayeskit.frames.engines.base import FAN_IN, Part, Source, progress
+from bayeskit.frames.engines.base import FAN_IN, Merge, Part, Source, Work, progress
 from bayeskit.frames.table import Table
 from bayeskit.lazy import dask, dask_callbacks, pa
 
@@ -24,12 +24,7 @@ class Dask(Source):
         self.frame = frame.to_frame("y" if frame.name is None else frame.name) if frame.ndim == 1 else frame
         self.names = list(self.frame.columns) + [self.frame.index.name] * (self.frame.index.name is not None)
 
-    def reduce(
-        self,
-        columns: list[Hashable],
-        work: Callable[[Table], Part],
-        merge: Callable[[Part, Part], Part],
-    ) -> Part | None:
+    def reduce(self, columns: list[Hashable], work: Work[Part], merge: Merge[Part]) -> Part | None:
         tasks = [dask.delayed(_on_partition)(work, part) for part in self._only(columns).to_delayed()]
         leaves = tasks
         while len(tasks) > 1:
@@ -49,7 +44,7 @@ class Dask(Source):
         return self.frame[[name for name in columns if name in self.frame.columns]]
 
 
-def _on_partition(work: Callable[[Table], Part], frame: Any) -> Part | BayeskitError:
+def _on_partition(work: Work[Part], frame: Any) -> Part | BayeskitError:
     try:
         return work(Table(frame, start="labelled"))
     except BayeskitError as error:
@@ -85,12 +80,7 @@ class Spark(Source):
     def __init__(self, frame: Any) -> None:
         self.frame, self.names = frame, list(frame.columns)
 
-    def reduce(
-        self,
-        columns: list[Hashable],
-        work: Callable[[Table], Part],
-        merge: Callable[[Part, Part], Part],
-    ) -> Part | None:
+    def reduce(self, columns: list[Hashable], work: Work[Part], merge: Merge[Part]) -> Part | None:
         plain = self._only(columns).toDF(*(f"c{i}" for i in range(len(columns))))  # mapInArrow takes a dot for a path
         rows = plain.mapInArrow(partial(_on_batches, work, merge, columns), "part binary").rdd
         rows.context.addJobTag(tag := secrets.token_hex(8))

@@ -2,7 +2,7 @@
 
 import itertools
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import reduce
@@ -13,7 +13,7 @@ import pandas as pd
 
 from bayeskit.errors import DataError
 from bayeskit.frames.engines.arrow import BATCH, TABLES, ArrowFrame, engine_of, gathered
-from bayeskit.frames.engines.base import Part, Source, progress
+from bayeskit.frames.engines.base import Merge, Part, Source, Work, progress
 from bayeskit.frames.table import Table
 from bayeskit.lazy import pa, pa_dataset, polars
 
@@ -31,12 +31,7 @@ class Stream(Source):
     def batches(self, columns: list[Hashable]) -> Iterable[Any]:
         """Frames in memory, of any engine."""
 
-    def reduce(
-        self,
-        columns: list[Hashable],
-        work: Callable[[Table], Part],
-        merge: Callable[[Part, Part], Part],
-    ) -> Part | None:
+    def reduce(self, columns: list[Hashable], work: Work[Part], merge: Merge[Part]) -> Part | None:
         parts: list[Part] = []
 
         def add(batch: Any, start: int, count: int) -> None:

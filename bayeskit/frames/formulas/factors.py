@@ -12,8 +12,8 @@ from bayeskit.arrays import Floats, Mask
 from bayeskit.errors import DataError
 from bayeskit.frames.formulas.expressions import Expression
 from bayeskit.frames.levels import all_categories, find
-from bayeskit.frames.table import listing
 from bayeskit.lazy import formulaic_transforms
+from bayeskit.messages import listing
 
 CONTRASTS = ("treatment", "sum", "helmert", "diff", "poly")
 

@@ -19,7 +19,8 @@ from bayeskit.frames.levels import as_levels, find
 from bayeskit.frames.numbers import holds_labels
 from bayeskit.frames.reading import Reading, stacked
 from bayeskit.frames.roles import Roles
-from bayeskit.frames.table import Column, Table, listing
+from bayeskit.frames.table import Column, Table
+from bayeskit.messages import listing
 from bayeskit.resources import require_memory, slices
 
 PIECE = 2**17
@@ -71,6 +72,10 @@ class FormulaReading(Reading):
     @property
     def n_columns(self) -> int:
         return self.width
+
+    @property
+    def label_columns(self) -> list[Column]:
+        return [reader.column for reader in self.labels.values()]
 
     def unchecked(self) -> Callable[[slice], Array] | None:
         expressions = [self.design.response, *(factor.expression for factor in self.design.factors)]
