@@ -37,7 +37,7 @@ def read_only(values: Array) -> Array:
 
 def total(values: Floats) -> Floats:
     """Sum over the last axis. On a short axis this is several times quicker than ``sum``."""
-    return np.einsum("...k->...", values)
+    return np.add.reduce(values) if values.ndim == 1 else np.einsum("...k->...", values)
 
 
 def pairs(first: Floats, second: Floats) -> Floats:

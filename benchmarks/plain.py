@@ -29,6 +29,12 @@ SIZES = {  # rows and groups
 }
 LEVELS = (0.025, 0.5, 0.975)
 FLAT, RATE, NORMAL, EYE = dist.Beta(1, 1), dist.Gamma(1, 1), dist.NormalInverseGamma(0, 1, 1, 1), np.eye(2)
+WISHART, CENTRED = dist.NormalInverseWishart([0, 0], 1, 2, EYE), dist.MultivariateNormal([0, 0], EYE)
+KNOWN_MEAN = bk.MultivariateGaussianKnownMean([0, 0], dist.InverseWishart(2, EYE))
+KNOWN_COVARIANCE, MIXTURE = (
+    bk.MultivariateGaussianKnownCovariance(EYE, CENTRED),
+    dist.Mixture([FLAT, dist.Beta(20, 40)]),
+)
 GAUSSIAN, PAIR = bk.GaussianUnknownVariance(NORMAL), ["x", "y"]
 # By name: the model, under the prior of its plain code; that code; the response; and any other columns.
 FAMILIES = {
@@ -49,9 +55,9 @@ FAMILIES = {
     "Gaussian, known variance": (bk.GaussianKnownVariance(1, dist.Normal(0, 1)), textbook.known_variance, "y", {}),
     "Gaussian, known mean": (bk.GaussianKnownMean(0, dist.InverseGamma(1, 1)), textbook.known_mean, "y", {}),
     "Log-normal": (bk.LogNormal(NORMAL), textbook.log_normal, "wait", {}),
-    "Bivariate": (bk.MultivariateGaussian(dist.NormalInverseWishart([0, 0], 1, 2, EYE)), textbook.multivariate, PAIR, {}),
-    "Bivariate, known mean": (bk.MultivariateGaussianKnownMean([0, 0], dist.InverseWishart(2, EYE)), textbook.multivariate_known_mean, PAIR, {}),
-    "Bivariate, known covariance": (bk.MultivariateGaussianKnownCovariance(EYE, dist.MultivariateNormal([0, 0], EYE)), textbook.known_covariance, PAIR, {}),
+    "Bivariate": (bk.MultivariateGaussian(WISHART), textbook.multivariate, PAIR, {}),
+    "Bivariate, known mean": (KNOWN_MEAN, textbook.multivariate_known_mean, PAIR, {}),
+    "Bivariate, known covariance": (KNOWN_COVARIANCE, textbook.known_covariance, PAIR, {}),
     "A line": (bk.LinearRegression(dist.RegressionPrior([0, 0], EYE, 1, 1)), textbook.line, "y ~ x", {}),
     "Gaussian, 10% missing": (GAUSSIAN, textbook.gaussian, "gappy", {}),
     "Gaussian, nullable": (GAUSSIAN, textbook.gaussian, "nullable", {}),
@@ -60,7 +66,7 @@ FAMILIES = {
 KEYS = {"sparse ids": "id", "long strings": "name", "two keys": ["key", "won"], "sorted keys": "sorted"}
 PRIORS = {
     "Point prior": (bk.BetaBernoulli(prior=dist.PointMass(0.3)), textbook.bernoulli_point, "won"),
-    "Mixture prior": (bk.BetaBernoulli(prior=dist.Mixture([FLAT, dist.Beta(20, 40)])), textbook.bernoulli_mixture, "won"),
+    "Mixture prior": (bk.BetaBernoulli(prior=MIXTURE), textbook.bernoulli_mixture, "won"),
     "Truncated prior": (bk.BetaBernoulli(prior=dist.Truncated(FLAT, 0.1, 0.9)), textbook.bernoulli_truncated, "won"),
     "SciPy prior": (bk.GammaPoisson(stats.lognorm(1)), textbook.poisson_numeric, "count"),
 }  # fmt: skip
@@ -167,6 +173,12 @@ def using(rng, frame, by):
     def summary():
         return pd.concat([described(stats.t, *student(inflation=0)), described(stats.invgamma, shape, 0, scale)])
 
+    def log_predictive():
+        return pd.Series(stats.t.logpdf(frame["y"], *student(where())))
+
+    def merge():
+        return textbook.normal_update(*totals.add(totals).to_numpy().T)
+
     def parameters():
         variances = scale / rng.standard_gamma(shape, size)
         return rng.normal(mu, np.sqrt(variances / kappa)), variances
@@ -186,12 +198,12 @@ def using(rng, frame, by):
     for name, *contenders in [
         ("`summary`", fit.summary, summary),
         ("`predict`, every row", lambda: fit.predict(frame), lambda: described(stats.t, *student()).take(where())),
-        ("`log_predictive`", lambda: fit.log_predictive(frame), lambda: pd.Series(stats.t.logpdf(frame["y"], *student(where())))),
+        ("`log_predictive`", lambda: fit.log_predictive(frame), log_predictive),
         ("`sample_predictive(3)`", lambda: fit.sample_predictive(3, rng), predictive_draws),
         ("`sample_posterior(3)`", lambda: fit.sample_posterior(3, rng), lambda: pd.DataFrame(np.hstack(parameters()))),
         ("`simulate`, 3 draws", lambda: fit.simulate(frame, 3, rng), simulate),
         ("`update`, one row", lambda: fit.update(row).log_evidence, update),
-        ("`merge`", lambda: fit.merge(fit).log_evidence, lambda: textbook.normal_update(*totals.add(totals).to_numpy().T)),
+        ("`merge`", lambda: fit.merge(fit).log_evidence, merge),
     ]:  # fmt: skip
         yield name, partial(tuple, contenders)
 

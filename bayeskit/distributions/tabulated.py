@@ -22,8 +22,19 @@ THIN = 1e-4  # a tail that is integrated on its own, to keep its digits
 class Densities:
     """Some densities on intervals, which may lack their constants. They can be averaged over, as a `Mixing`."""
 
-    def __init__(self, log_height: LogFunction, low: Floats, high: Floats, hints: Floats) -> None:
-        self.log_height, self.hints, self.axis = log_height, hints, Axis.around(hints, low, high)
+    def __init__(self, log_height: LogFunction, low: Floats, high: Floats, hints: Callable[[], Floats]) -> None:
+        self.log_height, self._bounds, self._find_hints = log_height, (low, high), hints
+
+    @cached_property
+    @quietly
+    def hints(self) -> Floats:
+        """Points near each one's peaks, which are costly and not always needed."""
+        return self._find_hints()
+
+    @cached_property
+    def axis(self) -> Axis:
+        """The axis along which each is integrated."""
+        return Axis.around(self.hints, *self._bounds)
 
     @cached_property
     def integrals(self) -> Integrals:

@@ -46,7 +46,7 @@ class Truncated(Tabulated):
         if len(lows) > FEW and set(getattr(laws, "_ranks", {}).values()) == {0}:
             examples, which = distinct(*laws.parameters().values(), lows, highs)  # groups of counts repeat
         laws, lowest, highest = laws[examples], inner[0][examples], inner[1][examples]
-        densities = Densities(partial(_log_height, laws), lowest, highest, laws._at_score(SCORES[:, None]))
+        densities = Densities(partial(_log_height, laws), lowest, highest, partial(laws._at_score, SCORES[:, None]))
         super().__init__(densities, which.reshape(shape))
         vars(self).update(base=law._broadcast(shape), low=lows.reshape(shape)[()], high=highs.reshape(shape)[()])
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeskit.arrays import Array, Floats, Ints, Mask, distinct, gather
+from bayeskit.arrays import Array, Floats, Ints, Mask, distinct, gather, read_only
 from bayeskit.family import Family
+from bayeskit.frames.codes import Codes
 from bayeskit.frames.domains import Schema
 from bayeskit.frames.formulas.reading import open_reading
 from bayeskit.frames.groups import Groups, Keys, is_missing
@@ -105,10 +106,10 @@ def match_groups(
     """Which of the groups present each row is in, and where those lie among the fitted groups."""
     keys = Keys.read([table[name] for name in roles.by], table.n_rows, spare_slots=table.n_rows + 1024)
     slots = keys.codes.read(slice(0, table.n_rows))[complete]
-    asked, used = keys.groups(np.flatnonzero(np.bincount(slots)))
+    asked, used = keys.groups(Codes(slots.__getitem__, keys.codes.n_slots).used(len(slots)))
     lookup = np.zeros(keys.codes.n_slots, np.intp)
     lookup[used] = np.arange(len(used))
-    cases = gather(lookup, slots)
+    cases = read_only(slots.astype(np.intp, copy=False)) if (lookup[used] == used).all() else gather(lookup, slots)
     positions = np.arange(len(used)) if fitted is None else fitted.locate(asked)
     if fitted is not None and (positions < 0).any():
         row = int(np.arange(table.n_rows)[complete][positions[cases].argmin()])

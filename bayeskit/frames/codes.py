@@ -39,14 +39,18 @@ class Codes(NamedTuple):
 
         return Codes(read, self.n_slots * other.n_slots)
 
+    def used(self, n_rows: int) -> Ints:
+        """The slots that some row has."""
+        is_used = np.zeros(self.n_slots, bool)
+        in_threads(lambda rows: is_used.__setitem__(self.read(rows), True), slices(n_rows, PIECE))
+        return np.flatnonzero(is_used)
+
     def compact(self, n_rows: int, spare: float = 0.0) -> tuple["Codes", Ints]:
         """Drop the unused slots, unless they are under a ``spare`` share: the codes, and the old slot behind each."""
         if not _is_dense(self.n_slots, n_rows):
             codes, slots = pd.factorize(self.read(slice(0, n_rows)))
             return Codes(codes.__getitem__, len(slots)), slots
-        used = np.zeros(self.n_slots, bool)
-        in_threads(lambda rows: used.__setitem__(self.read(rows), True), slices(n_rows, PIECE))
-        slots = np.flatnonzero(used)
+        slots = self.used(n_rows)
         if len(slots) > (1 - spare) * self.n_slots:
             return self, np.arange(self.n_slots)
         lookup = np.zeros(self.n_slots, np.int32 if len(slots) < 2**31 else np.intp)

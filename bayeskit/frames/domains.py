@@ -82,9 +82,10 @@ class Numbers:
 
         if not self.shows:
             return Reader(column, read)
-        is_view = type(source) is np.ndarray and source.dtype == np.float64 and source.flags.c_contiguous
+        as_read = bool if self is BINARY else np.float64
+        is_view = type(source) is np.ndarray and source.dtype == as_read and source.flags.c_contiguous
         unchecked = fetch if is_view else lambda rows: self.convert(fetch(rows))
-        return Reader(column, read, unchecked, is_view and self is REAL)
+        return Reader(column, read, unchecked, is_view and (self is REAL or self is BINARY))
 
 
 def at_least(lowest: float, rule: str = "", shows: bool = False) -> Numbers:

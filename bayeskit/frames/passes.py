@@ -82,7 +82,9 @@ def _holds_values(given: Any) -> bool:
 
 def header_of(source: Source) -> pd.DataFrame:
     """A frame with the source's names and no rows, on which roles can be assigned."""
-    return pd.DataFrame(np.empty((0, len(source.names))), columns=pd.Index(source.names, tupleize_cols=False))
+    return pd.DataFrame(
+        np.empty((0, len(source.names))), columns=pd.Index(source.names, dtype=object, tupleize_cols=False)
+    )
 
 
 def reduce_all(source: Source, jobs: Sequence[Job]) -> list[Reduction]:

@@ -27,7 +27,7 @@ from bayeskit.statistics.base import ArrayRows
 
 SPLITS = (2**18, 2**22, 2**26)  # cells of data, at each of which the number of spans doubles
 PROBED = 256  # rows
-ROWS_PER_VALUE = 6  # in a span, for each number in its statistic, so that merging costs little time or memory
+ROWS_PER_VALUE = 6  # in a span, for each number in its statistic, so that merging costs little. Two spans need fewer
 
 
 class Span:
@@ -110,7 +110,7 @@ def _reduce_spans(table: Table, roles: Roles, schema: Schema, summarise: Callabl
     )
     n_spans = 2 ** bisect(SPLITS, n_rows * reading.n_columns)  # a power of two shares out evenly among threads
     n_spans = 1 if table.is_batch else n_spans  # the engine has the other cores
-    while n_spans > 1 and n_rows < n_spans * ROWS_PER_VALUE * n_slots * n_values:
+    while n_spans > 1 and n_rows < n_spans * min(2 * n_spans - 2, ROWS_PER_VALUE) * n_slots * n_values:
         n_spans //= 2
     if n_spans == 1:
         span = Span(reading, groups, slice(0, n_rows), step)

@@ -51,16 +51,21 @@ class Reduction(NamedTuple):
         merged = Reduction(
             statistic, first.dropped + second.dropped, first.groups, categories, design, self.typed | other.typed
         )
-        earlier = [part._levels(roles) for part in (self, other)]
-        for name, levels in merged._levels(roles).items():
-            if name in merged.typed and all(len(levels) > len(own.get(name, levels)) for own in earlier):
-                require_one_spelling(name, levels)
+        merged._require_one_spelling(roles, self.typed, other)
+        merged._require_one_spelling(roles, other.typed, self)
         return merged
 
     def pick(self, kept: Floats) -> "Reduction":
         """Some of the groups or, for an integer, one of them as a reduction without groups."""
         groups = None if self.groups is None or isinstance(kept, int) else self.groups[kept]
         return self._replace(statistic=self.statistic[kept], dropped=self.dropped[kept], groups=groups)
+
+    def _require_one_spelling(self, roles: Roles, typed: frozenset[Hashable], before: "Reduction") -> None:
+        """Check the columns that have brought new text."""
+        known = before._levels(roles)
+        for name, levels in self._levels(roles).items():
+            if name in typed and len(levels) > len(known.get(name, levels)):
+                require_one_spelling(name, levels)
 
     def _levels(self, roles: Roles) -> dict[Hashable, pd.Index]:
         """The keys and labels so far, by column."""

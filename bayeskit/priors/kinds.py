@@ -119,7 +119,7 @@ class Numeric(Separate):
         width = of_data[2] - of_data[1]
         data_lead = (width > 1e-150) & ~(width > of_prior[2] - of_prior[1])
         hints = np.concatenate([np.where(data_lead, of_data, of_prior), np.where(data_lead, of_prior, of_data)[::2]])
-        return Densities(log_height, low, np.where(low < high, high, np.inf), hints)
+        return Densities(log_height, low, np.where(low < high, high, np.inf), hints.copy)
 
 
 def _log_joint(family: Family[Any, Any], prior: Any, groups: Statistic, x: Floats, rows: Ints) -> Floats:

@@ -32,7 +32,10 @@ class Tally(Statistic):
     def of(cls, rows: Rows) -> Self:
         counts = np.zeros((*rows.shape, rows.width))
         for chunk in rows:
-            if chunk.weights is None and chunk.groups is None and rows.width * chunk.y.itemsize <= FEW_BYTES:
+            is_plain, valid = chunk.weights is None and chunk.groups is None, True
+            if is_plain and chunk.y.dtype == bool:
+                counts += [len(chunk.y) - (hits := np.count_nonzero(chunk.y)), hits]
+            elif is_plain and rows.width * chunk.y.itemsize <= FEW_BYTES:
                 found = [np.count_nonzero(chunk.y == label) for label in np.arange(rows.width).astype(chunk.y.dtype)]
                 counts += found
                 valid = sum(found) == len(chunk.y)

@@ -156,12 +156,13 @@ def tally(labels: Array, weights: Array | None, groups: Array | None, counts: Ar
 
 
 @compiled
-def rotate_rows(y: Array, weights: Array | None, groups: Array, origins: Array, tables: Array, seek: bool) -> None:
+def rotate_rows(y: Array, weights: Array | None, groups: Array, tables: Array, seek: bool) -> None:
     """Fold each row ``(1, y - origin)`` into its group's QR factor, by Gentleman's Givens rotations without roots.
 
     A table holds the squared diagonal of R on its diagonal, and the rest of R, divided by the diagonal, above it.
-    So its first row is the weight, followed by the mean less the origin. With ``seek``, one of a group's first rows
-    becomes its origin. Some rows take each step together, so that their divisions and cache misses overlap.
+    So its first row is the weight, followed by the mean less the origin. The rest of its first column is the origin,
+    which with ``seek`` is one of the group's first rows. Some rows take each step together, so that their divisions
+    and cache misses overlap.
     """
     size = tables.shape[1]
     rows, left = np.empty((AT_ONCE, size)), np.empty(AT_ONCE)
@@ -173,11 +174,11 @@ def rotate_rows(y: Array, weights: Array | None, groups: Array, origins: Array, 
                 raise IndexError
             if seek and tables[group, 0, 0] == 0:
                 for j in range(size - 1):
-                    origins[group, j] = y[j, i]
+                    tables[group, j + 1, 0] = y[j, i]
         for i in range(count):
             rows[i, 0], left[i] = 1.0, 1.0 if weights is None else weights[start + i]
             for j in range(size - 1):
-                rows[i, j + 1] = y[j, start + i] - origins[np.uint64(groups[start + i]), j]
+                rows[i, j + 1] = y[j, start + i] - tables[np.uint64(groups[start + i]), j + 1, 0]
         for j in range(size):
             for i in range(count):
                 group = np.uint64(groups[start + i])

@@ -81,21 +81,19 @@ class Scatter(Centred):
     def _by_rotations(cls, rows: Rows, centres: Floats | None = None) -> Self:
         """The sure way. It works from an early row of each group, and again from the mean if that was an outlier."""
         n_groups, size = math.prod(rows.shape), rows.width + 1
-        origins, tables = np.zeros((n_groups, rows.width)), np.zeros((n_groups, size, size))
-        digest = np.zeros(rows.shape, np.uint64)
+        tables, digest = np.zeros((n_groups, size, size)), np.zeros(rows.shape, np.uint64)
         if centres is not None:
-            origins[:] = centres
+            tables[:, 1:, 0] = centres
         for chunk in rows:
             groups = read_only(np.zeros(chunk.y.shape[1], np.intp)) if chunk.groups is None else chunk.groups
-            kernels.rotate_rows(chunk.y, chunk.weights, groups, origins, tables, centres is None)
+            kernels.rotate_rows(chunk.y, chunk.weights, groups, tables, centres is None)
             chunk.add_to(digest, hash_rows(cls._responses(chunk.y)))
-        if not rows.shape:
-            origins, tables = origins[0], tables[0]
+        tables = tables.reshape(*rows.shape, size, size)
         root, steps = tables[..., 1:, 1:].copy(), np.arange(rows.width)
         lengths, root[..., steps, steps] = np.sqrt(diagonal(root)), 1
         root *= lengths[..., None]
         n, offset = tables[..., 0, 0].copy()[()], tables[..., 0, 1:].copy()
-        found = cls(n, *split_sum(origins, offset), digest[()], root)
+        found = cls(n, *split_sum(tables[..., 1:, 0].copy(), offset), digest[()], root)
         if centres is None and (n[..., None] * offset**2 > OUTLYING**2 * found.column_scatter()).any():
             return cls._by_rotations(rows, found.mean)
         return found

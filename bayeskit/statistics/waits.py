@@ -35,7 +35,7 @@ class Waits(Statistic):
                 return [chunk.y, time, *constant]
             observed = chunk.extras["observed"]
             # A censored value is other data than the same value observed, so it is hashed as a negative one.
-            marked = np.where(observed, chunk.y, -chunk.y - np.finfo(float).tiny)
+            marked = np.copysign(chunk.y + (1 - observed) * np.finfo(float).tiny, observed - 0.5)
             return [marked, time, *(term * observed for term in constant), observed]
 
         n, digest, time, *rest = sums_of(rows, 1 + (clock is not None) + is_censored, terms, floor=0)

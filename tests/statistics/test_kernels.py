@@ -13,7 +13,7 @@ def test_a_group_out_of_range_is_never_used_as_an_index(group):
     with pytest.raises(IndexError):
         kernels.tally(y, None, groups, table)
     with pytest.raises(IndexError):
-        kernels.rotate_rows(y[None], y, groups, np.zeros((2, 1)), np.zeros((2, 2, 2)), True)
+        kernels.rotate_rows(y[None], y, groups, np.zeros((2, 2, 2)), True)
 
 
 @pytest.mark.parametrize("label", [-1, 2, 0.5, np.nan, np.inf])

@@ -10,6 +10,7 @@ from bayeskit.errors import DataError
 from bayeskit.lazy import pa
 
 BATCH = 2**20  # rows
+POLARS_NUMBERS = {"Float32", "Float64", *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))}
 TABLES = ("polars.DataFrame", "pyarrow.Table", "pyarrow.RecordBatch")
 
 
@@ -31,7 +32,18 @@ class ArrowFrame:
     def __getitem__(self, name: Any) -> pd.Series:
         if self.columns.count(name) > 1:
             raise DataError(f"The data have several columns named {name!r}. Keep one, or rename them.")
-        return _series(self.table[name]).set_axis(self.index).rename(name)
+        if is_plain_array(column := self.table[name]):
+            return pd.Series(column.to_numpy(), self.index, name=name, copy=False)
+        return _series(column).set_axis(self.index).rename(name)
+
+
+def is_plain_array(column: Any) -> bool:
+    """Whether an Arrow or Polars column is one run of numbers with no gaps, which NumPy can read where it lies."""
+    if engine_of(column) == "polars.Series":
+        is_number = type(column.dtype).__name__ in POLARS_NUMBERS
+        return bool(is_number and column.n_chunks() == 1 and not column.null_count())
+    is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+    return bool(is_number and getattr(column, "num_chunks", 1) == 1 and not column.null_count)
 
 
 def as_pandas(values: Any) -> Any:

@@ -12,7 +12,7 @@ from weakref import WeakSet
 import pandas as pd
 
 from bayeskit.errors import DataError
-from bayeskit.frames.engines.arrow import BATCH, TABLES, ArrowFrame, engine_of, gathered
+from bayeskit.frames.engines.arrow import BATCH, TABLES, ArrowFrame, engine_of, gathered, is_plain_array
 from bayeskit.frames.engines.base import Merge, Part, Source, Work, progress
 from bayeskit.frames.table import Table
 from bayeskit.lazy import pa, pa_dataset, polars
@@ -66,6 +66,11 @@ class Slices(Stream):
 
     def __init__(self, table: Any) -> None:
         self.table, self.names, self.n_rows = table, ArrowFrame(table).columns, len(table)
+
+    def reduce(self, columns: list[Hashable], work: Work[Part], merge: Merge[Part]) -> Part | None:
+        if all(is_plain_array(self.table[name]) for name in columns):  # so reading them whole copies nothing
+            return work(Table(self.table))
+        return super().reduce(columns, work, merge)
 
     def batches(self, columns: list[Hashable]) -> Iterator[Any]:
         return (self.table.slice(start, BATCH) for start in range(0, len(self.table), BATCH))
