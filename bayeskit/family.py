@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
@@ -128,12 +128,16 @@ class Family(ABC, Generic[Prior, Stat]):
         """The `schema`, once the roles are known to fit it."""
         schema = self.schema(roles, is_first)
         if roles.extras:
-            self.require_known(roles.extras, [*schema.extras, "weights"])
+            self.require_known(roles.extras, [*schema.extras, "weights"], offered=roles.predictors)
         return schema
 
-    def require_known(self, given: Iterable[str], known: list[str]) -> None:
+    def require_known(self, given: Iterable[str], known: list[str], offered: Iterable[Hashable] = ()) -> None:
         """Refuse a keyword that means nothing here."""
         for keyword in given:
             if keyword not in known:
-                cure = " The prior belongs to the model." if keyword == "prior" else suggestion(keyword, known)
+                cure = (
+                    " The prior belongs to the model."
+                    if keyword == "prior"
+                    else suggestion(keyword, [*offered, *known])
+                )
                 raise BayeskitError(f"{type(self).__name__} takes no {keyword}= here.{cure}")

@@ -149,7 +149,11 @@ def _integrate(integrand: _Integrand, hints: Floats) -> Integrals:
     axis, each = integrand.axis, np.arange(hints.shape[1])
     limits = np.where(np.isinf(axis.ends), FARTHEST, np.inf)
     fixed = [sign * np.minimum(FIRST_EDGES[:, None], limit) for sign, limit in zip((-1, 1), limits, strict=True)]
-    edges = np.sort(np.concatenate([*fixed, np.nan_to_num(axis.place(hints, each))]), axis=0)
+    # Towards a distant end, the first fixed panel would be far too wide for the foot of a narrow peak.
+    feet = np.array([-64, -8, 8, 64])[:, None] * abs(hints[2] - hints[1]) / axis.reach[[0, 0, 1, 1]]
+    edges = np.sort(
+        np.concatenate([*fixed, np.where(abs(feet) < 1e-3, feet, 0), np.nan_to_num(axis.place(hints, each))]), axis=0
+    )
     widths = np.diff(edges, axis=0)
     panels = integrand.measure(np.nonzero(widths)[1], edges[:-1][widths > 0], widths[widths > 0])
     while True:

@@ -52,7 +52,7 @@ def log_rising(x: Floats, step: Floats) -> Floats:
 
 
 def log_rising_by(x: Floats, counts: Floats, unit: float = 1.0) -> Floats:
-    """The same for steps that are whole numbers of units."""
+    """The same for steps of so many units, which is quicker where many are whole."""
     return tabulated(lambda k, x: log_rising(x, k * unit), counts, x)
 
 

@@ -1,6 +1,7 @@
 """Work that has no peer, beside the plain code that a user would write:  python benchmarks/plain.py [TEXT ...]
 
-Each cell is the plain code's time over ours. With TEXT, only the rows whose names hold one of the texts are timed.
+Each cell is the plain code's time over ours. bayeskit, BLAS and the engines use every core, and pandas one.
+With TEXT, only the rows whose names hold one of the texts are timed.
 """
 
 import sys
@@ -74,13 +75,19 @@ PRIORS = {
 
 def frame_of(rng, n_rows, n_groups):
     key, (x, y) = rng.integers(n_groups, size=n_rows), rng.normal(size=(2, n_rows))
+    level = rng.lognormal(0, 0.7, n_groups)[key]  # the groups differ, in their centres and their spreads
+    y, count = level * (1 + y + x / 2), rng.poisson(3 * level)
     kind = pd.Categorical.from_codes(rng.integers(3, size=n_rows), list("abc"))
     names, gappy = pd.array([f"customer-{i:036d}" for i in range(n_groups)], "str"), np.where(x > 1.28, np.nan, y)
     return pd.DataFrame(
         {"key": key, "id": key * 982_451_653, "name": names.take(key), "sorted": np.sort(key), "x": x, "y": y}
         | {"kind": kind, "text": kind.astype("str"), "gappy": gappy, "nullable": pd.array(gappy, "Float64")}
-        | {"won": rng.random(n_rows) < 0.3, "count": rng.poisson(3, n_rows), "trials": rng.integers(30, 60, n_rows)}
-        | {"wait": 1 + rng.exponential(size=n_rows)}
+        | {
+            "won": rng.random(n_rows) < level / (2 + level),
+            "count": count,
+            "trials": count + rng.integers(1, 60, n_rows),
+        }
+        | {"wait": 1 + rng.exponential(level)}
     )
 
 
@@ -215,7 +222,8 @@ def main(texts):
         for order, suite in enumerate([fitting, engines, using]):
             for name, prepare in suite(rng, frame, by):
                 if any(text in name for text in texts):
-                    ours, plain = map(burst, prepare())
+                    contenders = prepare()
+                    ours, plain = np.mean([list(map(burst, contenders)) for _ in range(2)], axis=0)  # in turns
                     ratios.setdefault((order, name), {})[size] = f"{plain / ours:.{1 if plain > ours else 2}f}"
     print(f"| Work | {' | '.join(SIZES)} |\n|---|{'--:|' * len(SIZES)}")
     for (_, name), row in sorted(ratios.items(), key=lambda entry: entry[0][0]):

@@ -1,6 +1,6 @@
 """Each family as a user would write it in pandas and SciPy: sums by group, the update, and the log evidence.
 
-The priors are fixed, nothing is checked, and raw sums stand in for centred ones, all of which favours this code.
+The priors are fixed, nothing is checked, and most sums are raw where ours are centred, all of which favours this code.
 Each function returns the posterior's parameters and the log evidence.
 """
 

@@ -1,5 +1,6 @@
 """Laws (segments x arms) on an axis u on which they have no poles and short tails: log odds, logs or an arcsinh."""
 
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -8,11 +9,9 @@ from bayeskit.arrays import Floats
 from bayeskit.decisions.panels import WEIGHTS
 from bayeskit.distributions import Beta, Gamma, Mixture, Normal, PointMass, StudentT
 from bayeskit.lazy import sp
-from bayeskit.resources import require_memory
 
 SCORES = np.array([-8.5, -5, -2.5, 0, 2.5, 5, 8.5])  # about where each law is cut
 FEW = 4  # arms, beyond which cuts that nearly coincide are merged
-BYTES_A_PANEL = 2000  # for each arm
 
 
 class Arms:
@@ -53,18 +52,22 @@ class Arms:
     def cuts(self) -> Floats:
         """Sorted edges of panels that resolve every arm, for each segment."""
         points = [self.places(law.value[..., None])[..., 0] for _, law in self.parts if isinstance(law, PointMass)]
-        found = [
-            self._cuts_of(law).reshape(self.shape[0], -1) for _, law in self.parts if not isinstance(law, PointMass)
-        ]
+        found = [cuts.reshape(len(cuts), -1) for cuts in self._spread_cuts]
         if self.shape[1] > FEW:
             found = [_each_once(np.concatenate(found, axis=1))] if found else []
             # The more arms share a point, the more panels of no width it needs.
             points = [_each_once(point) for point in points]
             points = [point.repeat((self.shape[1] - point.shape[1] + 1).bit_length(), axis=1) for point in points]
-        cuts = np.sort(np.concatenate([*found, *points, *points], axis=1), axis=1)
-        what = f"A contest of {self.shape[1]:,} arms so unlike each other"
-        require_memory(BYTES_A_PANEL * cuts.size * self.shape[1], what, "Compare draws of sample_posterior instead.")
-        return cuts
+        return np.sort(np.concatenate([*found, *points, *points], axis=1), axis=1)
+
+    def own_cuts(self) -> Floats:
+        """The edges of panels that resolve each arm alone, in no order."""
+        points = [self.places(law.value[..., None]) for _, law in self.parts if isinstance(law, PointMass)]
+        return np.concatenate([*self._spread_cuts, *points, *points], axis=-1)
+
+    @cached_property
+    def _spread_cuts(self) -> list[Floats]:
+        return [self._cuts_of(law) for _, law in self.parts if not isinstance(law, PointMass)]
 
     def masses(self, u: Floats, widths: Floats) -> Floats:
         """Each arm's density at the nodes, times the widths. A point mass lies on panels of no width."""

@@ -8,16 +8,19 @@ import pandas as pd
 
 from bayeskit.arrays import Floats, quietly
 from bayeskit.decisions.arms import Arms
+from bayeskit.decisions.outskirts import Outskirts
 from bayeskit.decisions.panels import AT_END, RUNNING, SIZE, running, settle
 from bayeskit.distributions import Mixture, PointMass, Univariate
 from bayeskit.distributions.averaged import Averaged
 from bayeskit.distributions.foreign import adopted
 from bayeskit.distributions.univariate import Continuous
 from bayeskit.errors import BayeskitError
-from bayeskit.resources import in_threads, slices
+from bayeskit.resources import in_threads, require_memory, slices
 
 MOST_ARMS = 10**5
 ARMS_AT_ONCE = 256
+MANY_CUTS = 150
+BYTES_A_PANEL = 2000  # for each arm
 COLUMNS = pd.Index(["prob_best", "expected_loss"])
 
 
@@ -75,19 +78,28 @@ def contest(laws: Any, minimize: bool, in_logs: bool = False) -> Floats:
 @quietly
 def _contest(laws: Any, minimize: bool, in_logs: bool) -> Floats:
     arms, order = Arms(laws), (..., *[slice(None, None, -1 if minimize else 1)] * 2)
+    cuts, outskirts = arms.cuts(), None
+    if arms.shape[1] > ARMS_AT_ONCE and cuts.size > MANY_CUTS:
+        cuts = (outskirts := Outskirts(laws, arms, cuts, minimize)).cuts
+    what = f"A contest of {arms.shape[1]:,} arms so unlike each other"
+    require_memory(BYTES_A_PANEL * cuts.size * arms.shape[1], what, "Compare draws of sample_posterior instead.")
 
     def measure(u: Floats, widths: Floats) -> Floats:
+        if outskirts:
+            u, widths, is_beyond = outskirts.stretched(u, widths)
         masses, steps = arms.masses(u, widths)[order], (arms.slopes(u) * widths)[order]
         below, above = running(masses), running(masses[..., ::-1, ::-1])[..., ::-1, ::-1]
         logs = np.where(below < 0.5, np.log(np.maximum(below, 1e-300)), np.log1p(-np.maximum(above, 0)))
         rivals = logs.sum(axis=1, keepdims=True) - logs  # the log probability that all the others lie below
+        if outskirts:
+            rivals = np.where(is_beyond[:: -1 if minimize else 1], -np.inf, rivals)
         # The shortfall is the length of the stretch that lies above this arm and below the best of the others.
         measured = np.empty((3, *masses.shape))
         measured[0], measured[1] = masses * np.exp(rivals), masses
         measured[2] = -np.expm1(rivals) * steps * (below - _lagged(below, steps) if in_logs else below)
         return measured[..., ::-1, :] if minimize else measured
 
-    probabilities, _, losses = settle(arms.cuts(), measure)
+    probabilities, _, losses = settle(cuts, measure)
     if not in_logs and arms.kind != "odds":
         losses[_has_endless_loss(laws.mean(), minimize)] = np.inf
     return np.maximum([probabilities / probabilities.sum(axis=1, keepdims=True), losses], 0)

@@ -20,7 +20,7 @@ def log_of_mean(belief: Any) -> Any:
     hints = (
         belief.mu + variance / 2 + SCORES[:, None] * np.sqrt(variance / belief.kappa + variance**2 / (4 * belief.shape))
     )
-    return Tabulated(Densities(partial(_log_height, belief), -np.inf, np.inf, hints.copy), np.arange(len(variance)))
+    return Tabulated(Densities(partial(_log_height, belief), -np.inf, np.inf, hints), np.arange(len(variance)))
 
 
 def _log_height(beliefs: NormalInverseGamma, x: Floats, rows: Ints) -> Floats:

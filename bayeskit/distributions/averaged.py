@@ -108,15 +108,17 @@ class Averaged(Solved, Density, Mass):
     def _quantile(self, q: Floats, upper: bool) -> Floats:
         def solve(rows: Ints, q: Floats, *extras: Floats) -> Floats:
             laws = Averaged(self.mixing, rows, self.law_given, dict(zip(self.extras, extras, strict=True)))
-            typical, level = laws._typical(), np.where((q > 0) & (q < 1), q, 0.5)
-            guess, (low, high) = (typical._isf if upper else typical._ppf)(level), typical._ppf(np.array([[0.0], [1]]))
-            if typical.dtype is np.int64:
-                found = quantiles.of_counts(laws, level, guess, upper)
-            else:
-                found = quantiles.from_guess(laws, level, guess, low, upper)
+            inside, (low, high) = (q > 0) & (q < 1), laws._typical()._ppf(np.array([[0.0], [1]]))
+            found, own, level = low.copy(), laws[inside], q[inside]
+            if inside.any():
+                guess = (own._typical()._isf if upper else own._typical()._ppf)(level)
+                if own.dtype is np.int64:
+                    found[inside] = quantiles.of_counts(own, level, guess, upper)
+                else:
+                    found[inside] = quantiles.from_guess(own, level, guess, low[inside], upper)
             if (q == 1 - upper).any():  # the top of the support may depend on the thing
                 found = np.where(q == 1 - upper, np.where(laws._sf(high) > 0, np.inf, high), found)
-            return np.where(q == upper, low, found)
+            return found
 
         return evaluate_once(solve, self.mixing.alike(self.rows), q, *self.extras.values(), block=2**62)
 

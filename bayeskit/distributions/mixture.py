@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayeskit.arrays import Array, Floats, quietly
+from bayeskit.arrays import Array, Floats, anywhere, quietly
 from bayeskit.checks import non_negative
 from bayeskit.distributions import quantiles, scanning
 from bayeskit.distributions.base import Density, Distribution, Mass, common_shape
@@ -164,7 +164,9 @@ class Mixture(Solved, Density, Mass):
         own = np.stack([law._isf(q) if upper else law._ppf(q) for law in self.components], axis=-1)
         low = np.where(self.weights > 0, own, np.inf).min(axis=-1)
         high = np.where(self.weights > 0, own, -np.inf).max(axis=-1)
-        if self.dtype is np.int64:
+        if not anywhere((q > 0) & (q < 1)):
+            inside: Floats = np.nan
+        elif self.dtype is np.int64:
             inside = quantiles.of_counts(self, np.where(high < np.inf, q, 0.5), np.where(low < np.inf, low, 0), upper)
         else:
             inside = quantiles.between(self, q, low, high, upper)

@@ -22,14 +22,16 @@ THIN = 1e-4  # a tail that is integrated on its own, to keep its digits
 class Densities:
     """Some densities on intervals, which may lack their constants. They can be averaged over, as a `Mixing`."""
 
-    def __init__(self, log_height: LogFunction, low: Floats, high: Floats, hints: Callable[[], Floats]) -> None:
-        self.log_height, self._bounds, self._find_hints = log_height, (low, high), hints
+    def __init__(
+        self, log_height: LogFunction, low: Floats, high: Floats, hints: Floats | Callable[[], Floats]
+    ) -> None:
+        self.log_height, self._bounds, self._hints = log_height, (low, high), hints
 
     @cached_property
     @quietly
     def hints(self) -> Floats:
-        """Points near each one's peaks, which are costly and not always needed."""
-        return self._find_hints()
+        """Points near each one's peaks. Costly ones come as a function, since not every use needs them."""
+        return self._hints() if callable(self._hints) else self._hints
 
     @cached_property
     def axis(self) -> Axis:

@@ -108,6 +108,8 @@ def check(fit: Predictor, rows: FittedRows, statistic: Any, draws: int, generato
 
     observed, blocks = of(query.y), slices(draws, max(16 * BLOCK // query.y.size, 1))
     replicated = [of(y) for block in blocks for y in fit.replicate(query, block.stop - block.start, generator)]
+    if callable(statistic) and "success" in fit.model.settings() and set(replicated) == {observed}:
+        raise BayeskitError("statistic never changes. It gets 1 for a success and 0 for a failure, not the labels.")
     name = (
         statistic
         if isinstance(statistic, str)

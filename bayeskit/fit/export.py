@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayeskit.arrays import Array
+from bayeskit.errors import FitError
 from bayeskit.fit.prediction import Predictor
 from bayeskit.fit.query import Query
 from bayeskit.lazy import xarray
@@ -21,6 +22,8 @@ CHAINS = 4
 
 def to_arviz(fit: Predictor, query: Query | None, draws: int, generator: np.random.Generator) -> Any:
     """An InferenceData or, from ArviZ 1.0 on, a DataTree."""
+    if (fit.groups is not None and not len(fit.groups)) or (query is not None and not len(query.index)):
+        raise FitError("There are no rows to export. For the prior alone, fit without by= and give no data here.")
     layout, total, groups = _Layout(fit, query, draws), CHAINS * draws, {}
     rows = query or _typical_rows(fit)
     require_room((total, len(rows.cases), len(fit.roles.y)), item_size=48)

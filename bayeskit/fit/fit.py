@@ -21,7 +21,7 @@ from bayeskit.fit.prediction import Interval, Predictor
 from bayeskit.fit.rows import FittedRows
 from bayeskit.frames.passes import Job, header_of, reduce_all, source_of
 from bayeskit.frames.reduction import Reduction
-from bayeskit.frames.roles import Roles, reassign_roles, require_alike
+from bayeskit.frames.roles import Roles, pooled_roles, reassign_roles, require_alike
 from bayeskit.messages import listing
 from bayeskit.plots.canvas import Axes
 from bayeskit.sampling.streams import Seed, as_count, as_generator
@@ -88,7 +88,7 @@ class Fit(Displayed):
     @property
     def categories(self) -> pd.Index | None:
         """The categories of a column of labels, in the order of the prior; None for any other response."""
-        return self._observed.categories
+        return None if self._observed.categories is None else self._observed.categories.copy()
 
     @property
     def n(self) -> int:
@@ -221,7 +221,7 @@ class Fit(Displayed):
         """Set a statistic of the fitted ``data`` against that of data sets which the model replicates.
 
         ``statistic`` is a function of an array of the responses, or one of "mean", "median", "sd", "var", "min",
-        "max", "skew", "zeros" and "dispersion".
+        "max", "skew", "zeros" and "dispersion". Under ``success=``, the responses are 1 and 0.
         """
         rows, draws = self._rows(data, columns), as_count(draws, "draws", least=1)
         return checking.check(self.predictor, rows, statistic, draws, as_generator(rng))
@@ -314,7 +314,7 @@ class Fit(Displayed):
         model = self.model if self.model.prior is None else self.model.with_prior(self.prior)
         job = Job(roles, model.reduce, is_first=False)
         added = model.reduce(table, roles, False) if source is None else reduce_all(source, [job])[0]
-        return Fit(self.model, self.roles, self._reduction.merge(added, self.roles))
+        return Fit(self.model, pooled_roles(self.roles, roles), self._reduction.merge(added, self.roles))
 
     def merge(self, other: "Fit") -> "Fit":
         """A new Fit, equal to a fit of the rows of both. They must have the same model and columns."""
@@ -326,7 +326,9 @@ class Fit(Displayed):
         if not self.model.derives_prior and len({self.prior.labels, other.prior.labels} - {None}) > 1:
             both = " and ".join(listing(fit.prior.labels) for fit in (self, other))
             raise DataError(f"The prior stands for different categories in the two fits: {both}. Declare them.")
-        return Fit(self.model, self.roles, self._reduction.merge(other._reduction, self.roles))
+        return Fit(
+            self.model, pooled_roles(self.roles, other.roles), self._reduction.merge(other._reduction, self.roles)
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit as JSON, with no rows, for `bayeskit.load`. An earlier file is replaced only by a whole one."""
@@ -374,7 +376,7 @@ class Fit(Displayed):
             self.roles,
             self.posterior,
             self._observed.groups,
-            self.categories,
+            self._observed.categories,
             self._components,
             self.statistic,
         )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeskit.arrays import Array, Floats, gather
+from bayeskit.arrays import FEW, Array, Floats, gather
 from bayeskit.checks import central_levels
 from bayeskit.distributions import Distribution, Univariate
 from bayeskit.distributions.univariate import IntervalKind
@@ -58,8 +58,9 @@ def statistics_of(law: Univariate, prob: float, kind: IntervalKind = "equal-tail
 
 def name_index(names: Sequence[Hashable], title: Hashable = None) -> pd.Index:
     """An index of names. pandas takes longer to make one of text than a small fit takes, so those are kept."""
-    is_text = len(names) <= FEW_LAWS and all(type(name) is str for name in names)
-    return (_text_index(tuple(names)) if is_text else pd.Index(list(names), tupleize_cols=False)).rename(title)
+    if len(names) <= FEW and all(type(name) is str for name in names):
+        return _text_index(tuple(names)).copy(title, deep=True)
+    return pd.Index(list(names), name=title, tupleize_cols=False)
 
 
 @lru_cache(maxsize=256)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bayeskit import plots
 from bayeskit.distributions import Mixture
+from bayeskit.distributions.averaged import Averaged
 from bayeskit.errors import BayeskitError, FitError
 from bayeskit.fit import labels
 from bayeskit.fit.prediction import Predictor
@@ -107,9 +108,11 @@ def predictive(fit: Predictor, rows: FittedRows, column: Hashable, ax: Axes | No
         label=key("data"),
     )
     margin = (edges[-1] - edges[0]) / 10
-    curve(
-        ax, law, max(edges[0] - margin, law.ppf(0)), min(edges[-1] + margin, law.ppf(1)), "predictive", color=COLOURS[1]
-    )
+    low, high = max(edges[0] - margin, law.ppf(0)), min(edges[-1] + margin, law.ppf(1))
+    if isinstance(laws, Averaged) and not is_discrete(law):  # each point is an integral for each case
+        ax.plot(x := np.linspace(low, high, 121), law.pdf(x), color=COLOURS[1], label=key("predictive"))
+    else:
+        curve(ax, law, low, high, "predictive", color=COLOURS[1])
     return finish(ax, name, "probability" if is_discrete(law) else "density")
 
 
@@ -138,6 +141,7 @@ def line(fit: Predictor, rows: FittedRows, data: Any, x: Hashable, prob: float, 
     table = Table(data)
     needed = list(dict.fromkeys([*fit.roles.predictors, *fit.roles.by]))
     frame = pd.DataFrame({name: table[name].series().iloc[rows.places].array for name in needed})
+    frame = frame.astype({name: float for name in needed if frame[name].dtype == np.float16})  # which cannot be grouped
     factors = fit.roles.design.factors if fit.roles.design else ()
     as_levels = {
         name

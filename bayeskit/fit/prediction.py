@@ -47,6 +47,8 @@ class Predictor:
 
     def law(self, extra: Mapping[str, Any]) -> Any:
         """The predictive of each group."""
+        if keys := [name for name in extra if name in self.roles.by and name not in self.keywords]:
+            raise BayeskitError(f"This gives every group's predictive. For one, use fit[{extra[keys[0]]!r:.60}].")
         self.model.require_known(extra, self.keywords)
         order = None if self.groups is None else self.groups.index
         extra = {role: in_order(role, values, [order]) for role, values in extra.items() if values is not None}
@@ -74,7 +76,8 @@ class Predictor:
     def forecast(self, rows: Any, extra: Mapping[str, Any], interval: Interval = "prediction") -> Forecast:
         """The predictive of each row."""
         if interval != "prediction" and (interval != "mean" or self.roles.design is None):
-            raise BayeskitError(f"interval must be 'prediction' or, for a regression, 'mean', not {interval!r}.")
+            allowed = "'prediction' or 'mean'" if self.roles.design else "'prediction', as it is no regression"
+            raise BayeskitError(f"For {type(self.model).__name__}, interval must be {allowed}, not {interval!r}.")
         roles = self.roles._replace(extras={}) if self._has_count_columns else self.roles
         query = read_query(self.model, roles, self.groups, rows, extra, with_y=False)
         law = self.laws(query, noise=False) if interval == "mean" else self.laws(query)

@@ -19,6 +19,7 @@ from bayeskit.priors import Update
 from bayeskit.resources import in_threads, require_memory, slices
 from bayeskit.statistics import Chunk, Statistic
 from bayeskit.statistics.base import Chunks
+from bayeskit.statistics.centred import ROUNDING
 
 Scan = Callable[[Statistic, Ints], Statistic]
 
@@ -152,5 +153,14 @@ def _agree(found: Any, fitted: Any) -> bool:
         return bool(
             (abs(gaps) < 1e-3).all() and (abs(found.deviation(fitted.mean)) <= 1e-6 * sds + fitted.rounding()).all()
         )
+    # The totals of an extra column are blind to which row had which value, but a peak or a weighted scatter is not.
+    if hasattr(found, "peak") and not np.allclose(found.peak, fitted.peak, 1e-7, 1e-7):
+        return False
+    if hasattr(found, "weighted"):
+        own, known = found.weighted, fitted.weighted
+        rounding = 1e-7 + known.n * (ROUNDING * known.mean) ** 2
+        gaps = abs(own.scatter - known.scatter) + known.n * (own.deviation(known.mean) - known.mean_rest) ** 2
+        if (gaps > 1e-7 * known.scatter + rounding).any():
+            return False
     names = [name for name in ("counts", "exposure", "log_variance") if hasattr(found, name)]
     return all(np.allclose(getattr(found, name), getattr(fitted, name), 1e-9, 1e-9) for name in names)

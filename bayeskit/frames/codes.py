@@ -108,7 +108,9 @@ def _encode_range(values: Array) -> tuple[Codes, pd.Index] | None:
 
 def _factorize(series: pd.Series) -> tuple[Codes, pd.Index]:
     """Hash pieces of the column on threads, and then hash what each piece found."""
-    if series.dtype in (np.float16, np.longdouble):  # which pandas cannot index
+    if isinstance(series.dtype, np.dtype) and not series.dtype.isnative:  # which pandas cannot index, nor the next
+        series = series.astype(series.dtype.newbyteorder())
+    if series.dtype in (np.float16, np.longdouble):
         series = series.astype(float)
     if len(series) <= PIECE or len(pieces := slices(len(series), max(-(-len(series) // thread_count()), PIECE))) < 2:
         codes, levels = _factorize_piece(series)

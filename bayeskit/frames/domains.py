@@ -163,9 +163,10 @@ class Labels:
         if self.declared is not None:
             found = find(categories := as_levels(list(self.declared)), levels)
         elif is_categorical:
-            categories = as_levels(levels.categories) if isinstance(levels, pd.CategoricalIndex) else levels
+            categories = as_levels(getattr(levels, "categories", levels)).rename(None)
             found = np.arange(len(levels))
         else:
+            _require_no_value_counts(column)
             codes, levels = _seen(column, codes, levels)
             require_one_spelling(column.name, levels)
             order = sort_order(levels, column.name)
@@ -207,6 +208,16 @@ class Outcome:
         )
         read = _read_labels(column, codes, np.where(doubtful, UNKNOWN, is_success), problem)
         return Reader(column, read)
+
+
+def _require_no_value_counts(column: Column) -> None:
+    values = column.values
+    is_named_so = column.name == "count" and isinstance(values, pd.Series) and values.index.name is not None
+    if is_named_so and values.dtype.kind == "i" and column.series().is_monotonic_decreasing:
+        raise DataError(
+            "These look like the result of value_counts(), and would be read as labels. Pass the labels themselves, "
+            "or write fit(counts.index, weights=counts.to_numpy()). If they are labels, make them a categorical."
+        )
 
 
 def _spelling(label: Hashable) -> str:

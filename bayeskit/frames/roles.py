@@ -102,6 +102,12 @@ def reassign_roles(roles: Roles, data: Any, given: Mapping[str, Any]) -> tuple[T
         if not isinstance(column, Constant) and column not in table:
             raise DataError(f"The data have no column {column!r}. Add it, or give the values as {role}=.")
     keys = roles.by if by is None else assign_keys(table, by)
+    if roles.keys_were_values and (
+        absent := [name for name in keys if name not in table and name not in table.index.names]
+    ):
+        raise DataError(
+            f"The data have no column {absent[0]!r}. The fit's keys were given as values: give these as by=."
+        )
     if len(keys) != len(roles.by):
         raise DataError(f"The fit has {len(roles.by)} key columns, but by= gives {len(keys)}.")
     return table, roles._replace(by=keys, extras=extras | assign_extras(table, given))
@@ -118,6 +124,15 @@ def require_alike(first: Roles, second: Roles) -> None:
             raise DataError(
                 f"Rows can be pooled only under the same columns, but {role} differ: {[*own]} and {[*other]}."
             )
+
+
+def pooled_roles(first: Roles, second: Roles) -> Roles:
+    """The roles of both sets of rows. A number that only some of them had no longer stands for later ones."""
+    extras = dict(first.extras)
+    for role, own in first.extras.items():
+        if isinstance(own, Constant) and own != (other := second.extras.get(role)):
+            extras[role] = role if other is None or isinstance(other, Constant) else other
+    return first._replace(extras=extras)
 
 
 def assign_keys(table: Table, by: Any) -> tuple[Hashable, ...]:

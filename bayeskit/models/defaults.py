@@ -79,7 +79,12 @@ def typical_variance(n: Floats, scatter: Floats) -> float:
     for _ in range(MOST_STEPS):  # Newton's method: the function is concave, so steps from below never overshoot
         sums = variance + scatter
         terms = n * (variance / sums)
-        step = (len(n) - terms.sum()) / total(terms * (scatter / sums))
+        rests = scatter / sums
+        shortfall, slope = len(n) - terms.sum(), total(terms * rests)
+        if slope < 1e-4 * len(n):  # between far scales each term is about n or 0, and those parts must cancel exactly
+            is_narrow = scatter < variance
+            shortfall = (len(n) - n[is_narrow].sum()) + total(np.where(is_narrow, n * rests, -terms))
+        step = shortfall / slope
         variance = max(floor, variance * (1 + step))
         if abs(step) < LAST_STEP:
             break

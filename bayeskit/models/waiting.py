@@ -27,11 +27,6 @@ class Waiting(Model[Gamma, Waits]):
     parameters = ("rate",)
     extras: ClassVar[Mapping[str, Domain]] = {"observed": OBSERVED}
 
-    @property
-    def _events(self) -> float:
-        """How many events an observed row counts as."""
-        return 1.0
-
     @abstractmethod
     def _domain(self) -> Domain:
         """What a value may be."""
@@ -57,7 +52,7 @@ class Waiting(Model[Gamma, Waits]):
     def log_evidence(self, prior: Gamma, statistic: Waits) -> Floats:
         events, time = statistic.events, statistic.time
         powers = prior.shape * log_growth(prior.rate, time) + events * np.log(prior.rate + time)
-        return statistic.constant + log_rising_by(prior.shape, np.rint(events / self._events), self._events) - powers
+        return statistic.constant + log_rising_by(prior.shape, events) - powers
 
     def log_likelihood(self, statistic: Waits, rate: Any) -> Floats:
         rate = non_negative("rate", rate)
@@ -187,12 +182,8 @@ class GammaKnownShape(Waiting):
     def _domain(self) -> Domain:
         return POSITIVE
 
-    @property
-    def _events(self) -> float:
-        return self.shape
-
     def summarise(self, rows: Rows) -> Waits:
-        return Waits.of(rows, lambda y: (y, (self.shape - 1) * np.log(y) - sp.gammaln(self.shape)), self._events)
+        return Waits.of(rows, lambda y: (y, (self.shape - 1) * np.log(y) - sp.gammaln(self.shape)), self.shape)
 
     def default_prior(self, statistic: Waits, roles: Roles) -> Gamma:
         prior, weight = super().default_prior(statistic, roles), min(self.shape, 1)  # never worth more than a row

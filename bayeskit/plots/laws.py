@@ -88,8 +88,8 @@ def curve(ax: Axes, law: Any, low: float, high: float, label: Hashable = None, *
             else np.unique(np.linspace(np.ceil(low), np.floor(high), MOST_STEMS).round())
         )
         options |= {"marker": "o", "markersize": 4 if len(x) < 60 else 2, "linestyle": ""}
-        ax.plot(x, law.pmf(x), **options)
-        ax.vlines(x, 0, law.pmf(x), color=options["color"], alpha=0.35)
+        ax.plot(x, masses := law.pmf(x), **options)
+        ax.vlines(x, 0, masses, color=options["color"], alpha=0.35)
         ax.locator_params(axis="x", integer=bool((x % 1 == 0).all()))
         return
     x = np.union1d(np.linspace(low, high, 301), np.clip(np.linspace(*span([law]), 201), low, high))

@@ -80,6 +80,8 @@ class Cut(Separate):
 class Numeric(Separate):
     """Any density of one parameter, by quadrature from the quantiles of both the prior and the likelihood."""
 
+    statistic: Any
+
     def posterior(self) -> Tabulated:
         _require_overlap(self.prior, self.log_evidences() > -np.inf)
         return Tabulated(self._densities, self._shaped(self._cases[1]))
@@ -90,9 +92,8 @@ class Numeric(Separate):
         examples, which = self._cases
         if len(examples) == len(which):
             return self._shaped(logs[which])
-        # Likelihoods of one shape differ by a constant, which their evidences under any prior show.
-        vague = self.family.log_evidence(VAGUE[self.family.conjugate], self.statistic)
-        return logs[which] + (vague - vague[examples][which])
+        peaks = self.statistic.log_peak()
+        return logs[which] + (peaks - peaks[examples][which])
 
     def errors(self) -> Floats:
         return self._shaped(self._densities.integrals.errors[self._cases[1]])
@@ -103,10 +104,9 @@ class Numeric(Separate):
     @cached_property
     def _cases(self) -> tuple[Ints, Ints]:
         """Groups of counts whose likelihoods have one shape share a quadrature."""
-        groups = self.statistic.as_groups()
-        if not self.family.is_discrete or len(groups.n) <= FEW:
-            return (np.arange(len(groups.n)),) * 2
-        return distinct(*self.family.posterior(VAGUE[self.family.conjugate], groups).parameters().values())
+        if self.family.is_discrete and np.size(self.statistic.n) > FEW:
+            return distinct(*self.statistic.tallies())
+        return (np.arange(np.size(self.statistic.n)),) * 2
 
     @cached_property
     def _densities(self) -> Densities:
@@ -119,7 +119,7 @@ class Numeric(Separate):
         width = of_data[2] - of_data[1]
         data_lead = (width > 1e-150) & ~(width > of_prior[2] - of_prior[1])
         hints = np.concatenate([np.where(data_lead, of_data, of_prior), np.where(data_lead, of_prior, of_data)[::2]])
-        return Densities(log_height, low, np.where(low < high, high, np.inf), hints.copy)
+        return Densities(log_height, low, np.where(low < high, high, np.inf), hints)
 
 
 def _log_joint(family: Family[Any, Any], prior: Any, groups: Statistic, x: Floats, rows: Ints) -> Floats:

@@ -52,6 +52,10 @@ class Tally(Statistic):
     def merge(self, other: Self) -> Self:
         return type(self)(self.n + other.n, self.counts + other.counts)
 
+    def tallies(self) -> tuple[Floats, ...]:
+        """All that the likelihood depends on, besides `log_peak`."""
+        return tuple(self.counts.T)
+
     def log_peak(self) -> Floats:
         """The highest log likelihood that any probabilities give these rows."""
         # log(n / count) as log1p, because a share near 1 has lost the digits that its logarithm needs.

@@ -74,6 +74,14 @@ class Events(Statistic):
         scores = cls._own_peak(counts, exposures) - cls._loss(counts, exposures, rates)
         return [counts, counts, scores] + [exposures] * np.ndim(exposures)
 
+    def tallies(self) -> tuple[Floats, ...]:
+        """All that the likelihood depends on, besides `log_peak`."""
+        return self.count, self.exposure
+
+    def log_peak(self) -> Floats:
+        """The highest log likelihood."""
+        return self.peak
+
     def log_likelihood(self, rate: Floats) -> Floats:
         """The log likelihood of each group's rows under a rate."""
         return self.peak - self._loss(self.count, self.exposure, rate)

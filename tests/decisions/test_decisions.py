@@ -204,3 +204,29 @@ def test_many_arms_share_a_tie(n_arms, minimize):
 def test_one_category_leaves_nothing_to_decide():
     with pytest.raises(bk.FitError, match="one category"):
         bk.DirichletMultinomial().fit(["a"] * 8, by=list(range(8))).decide()
+
+
+@pytest.mark.parametrize("minimize", [False, True])
+@pytest.mark.parametrize("kind", ["normal", "t", "pareto"])
+def test_a_large_contest_of_unlike_arms_agrees_with_a_plain_quadrature(kind, minimize):
+    rng, sign = np.random.default_rng(0), -1 if minimize else 1
+    centres = rng.uniform(1, 9, 400)
+    laws = {
+        "normal": dist.Normal(centres, 0.005 * centres),
+        "t": dist.StudentT(5, centres, 0.003),
+        "pareto": dist.Pareto(rng.integers(20, 90, 400), centres),
+    }[kind]
+    table, oracle = bk.decisions.best_arm(laws, minimize), laws.to_scipy()
+    # Gauss-Legendre panels that are fine where the best may lie, and break at each arm's centre.
+    top = sign * (sign * centres).max()
+    edges = np.union1d(centres[abs(centres - top) < 1], top + 0.002 * np.sinh(np.linspace(-12, 12, 601)))
+    nodes, weights = np.polynomial.legendre.leggauss(8)
+    x, weights = (
+        (edges[:-1, None] + np.diff(edges)[:, None] * (nodes + 1) / 2).ravel(),
+        np.outer(np.diff(edges), weights / 2),
+    )
+    beaten = np.maximum((oracle.sf if minimize else oracle.cdf)(x[:, None]), 1e-300)
+    rivals = np.exp(np.log(beaten).sum(axis=1, keepdims=True) - np.log(beaten))
+    wins = weights.reshape(-1, 1) * oracle.pdf(x[:, None]) * rivals
+    np.testing.assert_allclose(table["prob_best"], wins.sum(axis=0), atol=1e-7)
+    np.testing.assert_allclose(table["expected_loss"], sign * (x @ wins.sum(axis=1) - oracle.mean()), atol=1e-7)

@@ -141,3 +141,18 @@ def test_impossible_rows_are_not_scored():
 def test_a_check_ignores_an_offset():
     y = 1e9 + np.append(np.random.default_rng(0).normal(size=65), -10) * 1e-4
     assert bk.GaussianUnknownVariance().fit(y).check(y, "min", rng=0).p_value > 0.99
+
+
+@pytest.mark.parametrize(("model", "role"), [(bk.GammaPoisson(), "exposure"), (bk.GaussianKnownVariance(), "variance")])
+def test_an_extra_column_in_another_order_is_other_data(model, role):
+    rows = pd.DataFrame({"y": [3, 100, 7, 90], "t": [1, 30, 2, 25]})
+    fit = model.fit(rows, "y", **{role: "t"})
+    assert fit.loo(rows[::-1]).elpd == pytest.approx(fit.loo(rows).elpd)
+    with pytest.raises(bk.DataError, match="not the fitted data"):
+        fit.loo(rows.assign(t=[25, 2, 30, 1]))
+
+
+def test_a_statistic_that_looks_for_labels_among_outcomes_is_refused():
+    answers = ["yes", "no", "yes", "yes"]
+    with pytest.raises(bk.BayeskitError, match="1 for a success"):
+        bk.BetaBernoulli(success="yes").fit(answers).check(answers, lambda y: np.mean(y.astype(str) == "yes"), rng=0)

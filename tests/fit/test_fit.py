@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -166,3 +168,36 @@ def test_reprs_are_short_and_keep_labels_as_text():
     for html in (fit._repr_html_(), bk.compare({"<b>": fit})._repr_html_()):
         assert "&lt;b&gt;" in html
         assert not any(tag in html for tag in ("<b>", "<y>", "<key>"))
+
+
+def test_a_number_that_only_some_rows_had_is_asked_for_again():
+    few, many = bk.BetaBernoulli().fit([3], trials=10), bk.BetaBernoulli().fit([30], trials=100)
+    for both in (few.merge(many), many.merge(few), few.update([30], trials=100)):
+        with pytest.raises(bk.DataError, match="trials="):
+            both.update([5])
+        assert both.update([5], trials=20).mle()["p"] == pytest.approx(38 / 130)
+    assert few.merge(few).update([5]).mle()["p"] == pytest.approx(11 / 30)
+
+
+def test_results_share_no_labels_with_each_other_or_the_data():
+    rows = pd.DataFrame({"kind": pd.Categorical(["a", "b", "a"])})
+    fit = bk.DirichletMultinomial().fit(rows, "kind")
+    fit.categories.name = "changed"
+    with contextlib.suppress(ValueError, TypeError):  # newer pandas refuses
+        fit.summary().columns.array[1] = "changed"
+    assert rows["kind"].cat.categories.name is fit.categories.name is None
+    assert fit.summary().columns[1] == "mean"
+
+
+def test_value_counts_are_not_taken_for_labels():
+    labels = pd.Series(list("aaabbc"), name="kind")
+    with pytest.raises(bk.DataError, match="value_counts"):
+        bk.DirichletMultinomial().fit(counts := labels.value_counts())
+    fit = bk.DirichletMultinomial().fit(counts.index, weights=counts.to_numpy())
+    assert fit.posterior.alpha.tolist() == [4, 3, 2]
+
+
+def test_a_fit_with_no_groups_left_has_nothing_to_export():
+    rows = pd.DataFrame({"y": [np.nan] * 3, "group": list("aab")})
+    with pytest.raises(bk.FitError, match="no rows"):
+        bk.BetaBernoulli().fit(rows, "y", by="group").to_arviz(rows)

@@ -212,3 +212,12 @@ def test_many_categories_take_the_concentration_of_most_evidence():
 @pytest.mark.parametrize("name", ["poisson", "exponential"])
 def test_a_difference_in_rates_is_found_among_many_small_groups(name):
     assert log_bayes_factor(BY_NAME[name], two_kinds(BY_NAME[name], 200, 10, 0)) > 50
+
+
+@pytest.mark.parametrize("width", [1e8, 1e14, 1e16, 1e30])
+def test_units_do_not_matter_beside_groups_of_far_apart_spreads(width):
+    def log_bayes_factor(unit):
+        y, model = unit * np.array([0, 1, 0, width, 3 * width]), bk.GaussianUnknownVariance()
+        return model.fit(y, by=[0, 0, 1, 1, 1]).log_evidence - model.fit(y).log_evidence
+
+    assert np.ptp([log_bayes_factor(unit) for unit in (1e-7, 0.3, 1, 7, 1e9)]) < 1e-8

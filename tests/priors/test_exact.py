@@ -250,3 +250,17 @@ def test_groups_that_share_a_quadrature_keep_their_own_evidence_and_moments(prio
         moments.append([mean := np.average(rates, weights=masses), np.average((rates - mean) ** 2, weights=masses)])
     assert_allclose(fit.log_evidence, sum(evidences), rtol=1e-10)
     assert_allclose(np.column_stack([fit.posterior.mean(), fit.posterior.var()]), moments, rtol=1e-8)
+
+
+@pytest.mark.parametrize("unit", [1e-220, 1.0, 1e124])
+def test_shared_quadratures_do_not_depend_on_the_units(unit):
+    rows = pd.DataFrame({"group": range(40), "y": 1, "t": unit * (1 + np.arange(40) % 2)})
+    model = bk.GammaPoisson(stats.lognorm(1, scale=1 / unit))
+    pair = bk.GammaPoisson(stats.lognorm(1)).fit({"y": [1, 1], "t": [1, 2]}, "y", exposure="t", by=[0, 1])
+    assert_allclose(model.fit(rows, "y", by="group", exposure="t").log_evidence, 20 * pair.log_evidence, rtol=1e-9)
+
+
+@pytest.mark.parametrize("centre", [1e5, 1e9, 1e10])
+def test_a_narrow_law_far_from_its_bound_keeps_its_moments(centre):
+    law = dist.Truncated(dist.Normal(centre, 1), low=0)
+    assert_allclose([law.mean() - centre, law.var()], [0, 1], atol=1e-5)
