@@ -10,6 +10,7 @@ from bayeskit.arrays import Array, Floats, anywhere
 from bayeskit.checks import positive, real
 from bayeskit.distributions.univariate import Symmetric
 from bayeskit.lazy import stats
+from bayeskit.sampling.angles import random_tangents
 
 
 class Cauchy(Symmetric):
@@ -62,12 +63,7 @@ class Cauchy(Symmetric):
         return self.loc - self.scale * _standard_quantile(q)
 
     def _draw(self, generator: np.random.Generator, out: Array) -> None:
-        generator.random(out=out)
-        out -= 0.5
-        out *= math.pi
-        np.tan(out, out=out)
-        out *= self.scale
-        out += self.loc
+        np.add(random_tangents(generator, len(out), self.scale), self.loc, out=out)
 
 
 def _standard_quantile(q: Floats) -> Floats:

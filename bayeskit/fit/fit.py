@@ -108,7 +108,8 @@ class Fit(Displayed):
     def __getitem__(self, key: Any) -> "Fit":
         """One group's Fit, with `prior` now fixed. With several key columns, the key is a tuple.
 
-        Under a hierarchical prior, that prior is what the other groups say of this one.
+        Under a hierarchical prior, that prior is what the other groups say of this one. The new Fit has no keys: it
+        takes any rows that it is given for the group's own.
         """
         if self._observed.groups is None:
             raise UnknownKeyError(f"This fit has no groups, so none is {key!r:.80}. Fit with by= to make some.")

@@ -19,9 +19,27 @@ def _sine_series() -> Array:
 
 
 def random_sines(generator: np.random.Generator, n: int, scale: Floats) -> Array:
-    """``scale * sin(angle)`` for uniform angles. A polynomial takes a third of the time of NumPy's float64 sine."""
+    """``scale * sin(angle)`` for uniform angles."""
+    return _sines(_half_turns(generator, n), scale)
+
+
+def random_tangents(generator: np.random.Generator, n: int, scale: Floats) -> Array:
+    """``scale * tan(angle)`` for uniform angles."""
+    turns = _half_turns(generator, n)
+    tangents = _sines(turns, scale)
+    tangents /= _sines(0.5 - abs(turns), 1.0)
+    return tangents
+
+
+def _half_turns(generator: np.random.Generator, n: int) -> Array:
+    """Uniform strictly between -1/2 and 1/2."""
     turns = generator.random(n)
-    turns -= 0.5
+    turns -= 0.5 - 2**-54
+    return turns
+
+
+def _sines(turns: Array, scale: Floats) -> Array:
+    """``scale * sin(pi turns)``. A polynomial takes a third of the time of NumPy's float64 sine."""
     square = turns * turns
     highest, *middle, lowest = _sine_series() * (1 if np.ndim(scale) else scale)
     sines: Array = square * highest
