@@ -21,6 +21,7 @@ from bayeskit.frames.reading import Reading
 from bayeskit.frames.reduction import Reduction, require_finite, require_table
 from bayeskit.frames.roles import Roles
 from bayeskit.frames.table import Table
+from bayeskit.frames.totals import require_no_total
 from bayeskit.resources import in_threads, slices
 from bayeskit.statistics import Chunk, Rows, Statistic, Tally
 from bayeskit.statistics.base import ArrayRows
@@ -85,6 +86,7 @@ class Span:
 
 def reduce(table: Table, roles: Roles, schema: Schema, summarise: Callable[[Rows], Statistic]) -> Reduction:
     """Check the rows and summarise them, group by group."""
+    require_no_total(table, roles.y[0])
     is_plain = not (roles.by or roles.extras or roles.is_vector or roles.design)
     if is_plain and schema.response is REAL and 0 < table.n_rows < SPLITS[0]:
         # Cutting up a short column of numbers would take longer than summarising it.

@@ -84,6 +84,16 @@ class Table:
         """The names of the columns."""
         return [*self._columns] if self._frame is None else [*self._frame.columns, *self._columns]
 
+    @property
+    def is_pandas_frame(self) -> bool:
+        """Whether the data were a DataFrame, or became one."""
+        return isinstance(self._frame, pd.DataFrame)
+
+    def last_row(self) -> list[Any]:
+        """The label and the cells of a DataFrame's last row."""
+        assert isinstance(self._frame, pd.DataFrame)
+        return [self.index[-1], *self._frame.iloc[-1]]
+
     def __contains__(self, name: Hashable) -> bool:
         return name in self._columns or (self._frame is not None and name in self._frame.columns)
 
@@ -96,7 +106,7 @@ class Table:
             values = self._frame[name]
             if isinstance(values, pd.DataFrame):
                 raise DataError(f"The data have {values.shape[1]} columns named {name!r}. Keep one, or rename them.")
-            return Column(name, values, self.start)
+            return self._fetched.setdefault(name, Column(name, values, self.start))
         if isinstance(name, str) and name in self.index.names:
             return Column(name, pd.Series(self.index.get_level_values(name), index=self.index), self.start)
         raise DataError(f"The data have no column {name!r}.{suggestion(name, self.names)}")

@@ -13,6 +13,7 @@ import bayeskit as bk
 from tests.families import CASES, assert_same_fit
 
 pytestmark = [
+    pytest.mark.filterwarnings("ignore:Running on a single-machine scheduler"),  # older Dask, while the client is up
     pytest.mark.cluster,
     pytest.mark.filterwarnings(
         "ignore:::pyspark", "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"

@@ -227,3 +227,17 @@ def test_a_wide_frame_is_read_as_its_columns_are():
     frame.loc["r7", "x2"] = np.inf
     with pytest.raises(bk.DataError, match=r"'x2' has the value inf in row 'r7' \(position 7\)"):
         bk.MultivariateGaussian().fit(frame, names)
+
+
+@pytest.mark.parametrize("n_rows", [4, 3000])
+@pytest.mark.parametrize("dtype", [int, float, "Int64"])
+@pytest.mark.parametrize(("model", "y"), [(bk.GammaPoisson(), "sales"), (bk.LinearRegression(), "sales ~ 1")])
+def test_a_row_of_totals_is_refused(n_rows, dtype, model, y):
+    sales = np.random.default_rng(0).poisson(9, n_rows)
+    sheet = pd.DataFrame({"shop": ["north"] * n_rows + ["Grand Total:"], "sales": [*sales, sales.sum()]})
+    sheet = sheet.astype({"sales": dtype})
+    for rows in (sheet, sheet.set_index("shop")):
+        with pytest.raises(bk.DataError, match="holds the totals"):
+            model.fit(rows, y)
+    assert model.fit(sheet.assign(shop="north"), y).n == n_rows + 1
+    assert model.fit(sheet.assign(sales=[*sales, 3 * sales.sum()]), y).n == n_rows + 1
