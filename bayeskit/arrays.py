@@ -99,7 +99,12 @@ def evaluate_once(function: Callable[..., Floats], *arguments: Floats, block: in
 
 def tabulated(function: Callable[..., Floats], counts: Floats, *settings: Floats) -> Floats:
     """``function(counts, *settings)``, by look-up where many counts, all of them whole, share the settings."""
-    are_many = np.size(counts) > 8 * FEW and not any(map(np.ndim, settings)) and counts.max() < counts.size / 2
+    are_many = (
+        type(counts) is np.ndarray
+        and counts.size > 8 * FEW
+        and not any(map(np.ndim, settings))
+        and counts.max() < counts.size / 2
+    )
     if are_many and ((whole := counts.astype(np.intp)) == counts).all():
         return function(np.arange(whole.max() + 1.0), *settings).take(whole, axis=0)
     return function(counts, *settings)

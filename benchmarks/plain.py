@@ -68,7 +68,7 @@ KEYS = {"sparse ids": "id", "long strings": "name", "two keys": ["key", "won"], 
 PRIORS = {
     "Point prior": (bk.BetaBernoulli(prior=dist.PointMass(0.3)), textbook.bernoulli_point, "won"),
     "Mixture prior": (bk.BetaBernoulli(prior=MIXTURE), textbook.bernoulli_mixture, "won"),
-    "Truncated prior": (bk.BetaBernoulli(prior=dist.Truncated(FLAT, 0.1, 0.9)), textbook.bernoulli_truncated, "won"),
+    "Truncated prior": (bk.BetaBernoulli(prior=dist.Truncated(FLAT, 0.01, 0.99)), textbook.bernoulli_truncated, "won"),
     "SciPy prior": (bk.GammaPoisson(stats.lognorm(1)), textbook.poisson_numeric, "count"),
 }  # fmt: skip
 

@@ -177,7 +177,7 @@ def bernoulli_mixture(frame, y, by):
 
 def bernoulli_truncated(frame, y, by):
     posterior, evidence = bernoulli(frame, y, by)
-    return posterior, evidence + np.log((sp.betainc(*posterior, 0.9) - sp.betainc(*posterior, 0.1)) / 0.8).sum()
+    return posterior, evidence + np.log((sp.betainc(*posterior, 0.99) - sp.betainc(*posterior, 0.01)) / 0.98).sum()
 
 
 def poisson_numeric(frame, y, by):

@@ -87,7 +87,7 @@ class Table:
     @property
     def is_pandas_frame(self) -> bool:
         """Whether the data were a DataFrame, or became one."""
-        return isinstance(self._frame, pd.DataFrame)
+        return self._frame is not None and isinstance(self._frame, pd.DataFrame)
 
     def last_row(self) -> list[Any]:
         """The label and the cells of a DataFrame's last row."""

@@ -15,7 +15,7 @@ FIRST = 1024  # rows, beyond which a total must outweigh them to be worth a pass
 
 def require_no_total(table: Table, name: Hashable) -> None:
     """Refuse a last row that is labelled as a total, and holds the sum of the others in this column."""
-    if not table.is_pandas_frame or table.is_batch or not 3 <= table.n_rows <= SHEET_ROWS or name not in table:
+    if table.is_batch or not table.is_pandas_frame or not 3 <= table.n_rows <= SHEET_ROWS or name not in table:
         return
     column = table[name]
     if column.values.dtype.kind not in "iuf":

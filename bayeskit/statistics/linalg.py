@@ -48,7 +48,7 @@ def upper_root(*blocks: Floats) -> Floats:
 
 def invert_lower(factor: Floats) -> Floats:
     """Invert lower triangular matrices."""
-    inverses = np.empty((roots := _stack(factor.mT)).shape)
+    inverses = np.zeros((roots := _stack(factor.mT)).shape)
     kernels.invert_upper(roots, inverses)
     return inverses.reshape(factor.shape).mT
 
@@ -73,7 +73,9 @@ def ridge_sums(roots: Floats, scales: Floats, weights: Floats) -> tuple[float, F
 
     def add_up(block: slice) -> tuple[float, Floats, Floats]:
         traces, squares = np.zeros(len(scales)), np.zeros((len(scales), len(scales)))
-        return kernels.ridge_sums(_stack(roots[block]), scales, weights[block], traces, squares), traces, squares
+        ridged = upper_root(np.eye(len(scales)), roots[block] * scales)
+        kernels.add_products(_stack(invert_lower(ridged.mT).mT), weights[block], traces, squares)
+        return total(weights[block] * log_det(ridged)), traces, squares
 
     parts = in_threads(add_up, slices(len(roots), max(BLOCK // len(scales) ** 2, 16)))
     log_dets, traces, squares = (sum(column[1:], column[0]) for column in zip(*parts, strict=True))

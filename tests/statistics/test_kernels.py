@@ -46,7 +46,7 @@ def test_matrices_of_the_wrong_shapes_are_refused():
         lambda: matrix_kernels.fold_rows(two, three),
         lambda: matrix_kernels.invert_upper(three, two),
         lambda: matrix_kernels.orthogonalise(two, 3),
-        lambda: matrix_kernels.ridge_sums(three, np.ones(2), np.ones(3), np.ones(2), np.ones((2, 2))),
+        lambda: matrix_kernels.add_products(three, np.ones(3), np.ones(2), np.ones((2, 2))),
     ):
         with pytest.raises(IndexError):
             work()
