@@ -51,7 +51,7 @@ class Arms:
 
     def cuts(self) -> Floats:
         """Sorted edges of panels that resolve every arm, for each segment."""
-        points = [self.places(law.value[..., None])[..., 0] for _, law in self.parts if isinstance(law, PointMass)]
+        points = [point[..., 0] for point in self._points]
         found = [cuts.reshape(len(cuts), -1) for cuts in self._spread_cuts]
         if self.shape[1] > FEW:
             found = [_each_once(np.concatenate(found, axis=1))] if found else []
@@ -62,8 +62,11 @@ class Arms:
 
     def own_cuts(self) -> Floats:
         """The edges of panels that resolve each arm alone, in no order."""
-        points = [self.places(law.value[..., None]) for _, law in self.parts if isinstance(law, PointMass)]
-        return np.concatenate([*self._spread_cuts, *points, *points], axis=-1)
+        return np.concatenate([*self._spread_cuts, *self._points, *self._points], axis=-1)
+
+    @cached_property
+    def _points(self) -> list[Floats]:
+        return [self.places(law.value[..., None]) for _, law in self.parts if isinstance(law, PointMass)]
 
     @cached_property
     def _spread_cuts(self) -> list[Floats]:

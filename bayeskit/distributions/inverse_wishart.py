@@ -20,7 +20,7 @@ from bayeskit.lazy import stats
 from bayeskit.sampling.polar import normals
 from bayeskit.sampling.streams import Seed, Size, as_shape
 from bayeskit.special import deviance, stirling_remainder
-from bayeskit.statistics.linalg import diagonal, invert_lower, log_det, multiply
+from bayeskit.statistics.linalg import diagonal, invert_lower, log_det, multiply, sum_of_squares
 
 
 class InverseWishart(Factored, Multivariate, Density):
@@ -75,7 +75,7 @@ class InverseWishart(Factored, Multivariate, Density):
         on_diagonal = total(
             steps / 2 * np.log(gammas / math.pi) - deviance(shapes, gammas) - stirling_remainder(shapes)
         )
-        return on_diagonal - (total(total(np.tril(bartlett, -1) ** 2)) + (size + 1) * log_det(factor)) / 2
+        return on_diagonal - (sum_of_squares(np.tril(bartlett, -1)) + (size + 1) * log_det(factor)) / 2
 
     def _draw(self, generator: np.random.Generator, out: Array) -> None:
         factors = _draw_factors(generator, self.df, self.factor, len(out))

@@ -23,7 +23,7 @@ from bayeskit.fit.labels import name_index
 from bayeskit.fit.prediction import Interval
 from bayeskit.fit.query import read_query
 from bayeskit.frames.formulas.design import Design
-from bayeskit.frames.passes import Job, header_of, reduce_all, source_of
+from bayeskit.frames.passes import Job, header_of, source_of
 from bayeskit.frames.roles import Missing, Roles, assign_design
 from bayeskit.frames.table import Table
 from bayeskit.lazy import sp
@@ -91,8 +91,7 @@ def search(
         )
     log_prior = _log_prior(model_prior, len(free))
     roles = assign_design(table, Design.of_columns(y, [*fixed, *free]), None, {"weights": weights}, missing)
-    job = Job(roles, LinearRegression().reduce, is_first=True)
-    reduction = job.reduce(table, roles, True) if source is None else reduce_all(source, [job])[0]
+    reduction = Job(roles, LinearRegression().reduce, is_first=True).run(table, source)
     statistic, design = reduction.statistic, reduction.design
     assert isinstance(statistic, Regression)
     assert design is not None

@@ -19,7 +19,7 @@ from bayeskit.fit.loo import LeaveOneOut, leave_one_out
 from bayeskit.fit.parameters import checked_parameters
 from bayeskit.fit.prediction import Interval, Predictor
 from bayeskit.fit.rows import FittedRows
-from bayeskit.frames.passes import Job, header_of, reduce_all, source_of
+from bayeskit.frames.passes import Job, header_of, source_of
 from bayeskit.frames.reduction import Reduction
 from bayeskit.frames.roles import Roles, pooled_roles, reassign_roles, require_alike
 from bayeskit.messages import listing
@@ -313,8 +313,7 @@ class Fit(Displayed):
             roles.design.require_mergeable()
             roles = roles._replace(design=roles.design.frozen(self.model.prior is not None))
         model = self.model if self.model.prior is None else self.model.with_prior(self.prior)
-        job = Job(roles, model.reduce, is_first=False)
-        added = model.reduce(table, roles, False) if source is None else reduce_all(source, [job])[0]
+        added = Job(roles, model.reduce, is_first=False).run(table, source)
         return Fit(self.model, pooled_roles(self.roles, roles), self._reduction.merge(added, self.roles))
 
     def merge(self, other: "Fit") -> "Fit":

@@ -65,6 +65,7 @@ class Numbers:
     text_cure: str = TEXT_CURE
     convert: Callable[[Array], Array] = lambda values: np.ascontiguousarray(values, float)
     shows: bool = False  # whether a bad value would show in the statistic
+    in_place: tuple[type, ...] = ()  # the dtypes whose columns are summarised whole, where they lie
 
     def reader(self, column: Column) -> Reader:
         source = number_source(column, self.text_cure)
@@ -82,10 +83,9 @@ class Numbers:
 
         if not self.shows:
             return Reader(column, read)
-        as_read = bool if self is BINARY else np.float64
-        is_view = type(source) is np.ndarray and source.dtype == as_read and source.flags.c_contiguous
+        is_view = type(source) is np.ndarray and source.dtype in self.in_place and source.flags.c_contiguous
         unchecked = fetch if is_view else lambda rows: self.convert(fetch(rows))
-        return Reader(column, read, unchecked, is_view and (self is REAL or self is BINARY))
+        return Reader(column, read, unchecked, is_view)
 
 
 def at_least(lowest: float, rule: str = "", shows: bool = False) -> Numbers:
@@ -117,7 +117,10 @@ def _is_count(values: Array) -> Any:
 
 
 REAL = Numbers(
-    np.isfinite, "values must be finite. Remove the row, or make the value NaN to have it dropped.", shows=True
+    np.isfinite,
+    "values must be finite. Remove the row, or make the value NaN to have it dropped.",
+    shows=True,
+    in_place=(np.float64,),
 )
 COUNT = Numbers(_is_count, "counts must be whole numbers from 0 to 2**53. Pass counts, not rates or shares.")
 CATEGORY_COUNT = replace(COUNT, text_cure="a list of columns holds counts. Name one column of labels without a list.")
@@ -148,6 +151,7 @@ BINARY = Numbers(
     _BINARY_CURE,
     lambda values: np.ascontiguousarray(values, None if values.dtype in (bool, np.int8, np.int64) else float),
     shows=True,
+    in_place=(bool,),
 )
 
 

@@ -36,6 +36,10 @@ class Job(NamedTuple):
     reduce: Callable[[Table, Roles, bool], Reduction]
     is_first: bool
 
+    def run(self, table: Table, source: Source | None) -> Reduction:
+        """Reduce the source's batches or, without a source, the table."""
+        return self.reduce(table, self.roles, self.is_first) if source is None else reduce_all(source, [self])[0]
+
 
 class Partial(NamedTuple):
     """A job's result so far, and any complaint that its success has not occurred, which later rows may answer."""

@@ -87,7 +87,7 @@ class Table:
     @property
     def is_pandas_frame(self) -> bool:
         """Whether the data were a DataFrame, or became one."""
-        return self._frame is not None and isinstance(self._frame, pd.DataFrame)
+        return isinstance(self._frame, pd.DataFrame)
 
     def last_row(self) -> list[Any]:
         """The label and the cells of a DataFrame's last row."""
@@ -114,12 +114,13 @@ class Table:
     def fetch(self, names: Sequence[Hashable]) -> None:
         """Take out many short columns of floats at once. pandas spends longer on each than a fit does."""
         frame = self._frame
-        if len(names) >= MANY_COLUMNS and len(names) * self.n_rows <= 4 * BLOCK and isinstance(frame, pd.DataFrame):
-            wanted, labels = set(names), frame.columns.tolist()
-            kept = [i for i, dtype in enumerate(frame.dtypes) if dtype == np.float64 and labels[i] in wanted]
-            if frame.columns.is_unique:
-                for i, values in zip(kept, np.ascontiguousarray(frame.take(kept, axis=1).to_numpy().T), strict=True):
-                    self._fetched[labels[i]] = Column(labels[i], values, self.start, frame.index)
+        is_worth_it = len(names) >= MANY_COLUMNS and len(names) * self.n_rows <= 4 * BLOCK
+        if not (is_worth_it and isinstance(frame, pd.DataFrame) and frame.columns.is_unique):
+            return
+        wanted, labels = set(names), frame.columns.tolist()
+        kept = [i for i, dtype in enumerate(frame.dtypes) if dtype == np.float64 and labels[i] in wanted]
+        for i, values in zip(kept, np.ascontiguousarray(frame.take(kept, axis=1).to_numpy().T), strict=True):
+            self._fetched[labels[i]] = Column(labels[i], values, self.start, frame.index)
 
     def is_attached(self, name: Hashable) -> bool:
         """Whether a column was passed as values, and is not part of the data."""

@@ -118,9 +118,9 @@ def fit_all(data: Any, plans: Mapping[Any, Plan]) -> dict[Any, Fit]:
 
 
 def _fit_source(source: Source, plans: list[Plan]) -> list[Fit]:
-    jobs = []
+    jobs, header = [], header_of(source)
     for model, y, by, extras, missing in plans:
-        _, roles = model._assign_roles(header_of(source), y, by, extras, missing)
+        _, roles = model._assign_roles(header, y, by, extras, missing)
         model.checked_schema(roles, is_first=True)  # before any row is read
         jobs.append(Job(roles, model.reduce, True))
     return [

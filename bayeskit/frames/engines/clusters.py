@@ -6,7 +6,7 @@ A refusal travels as a value. Raised, it would be retried, logged and wrapped, a
 import pickle
 import secrets
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from functools import partial, reduce
 from typing import Any
 
@@ -100,9 +100,7 @@ class Spark(Source):
         return self.frame.select(*("`" + str(name).replace("`", "``") + "`" for name in columns))
 
 
-def _on_batches(
-    work: Callable[[Table], Any], merge: Any, columns: list[Hashable], batches: Iterator[Any]
-) -> Iterator[Any]:
+def _on_batches(work: Work[Any], merge: Merge[Any], columns: list[Hashable], batches: Iterator[Any]) -> Iterator[Any]:
     found = None
     try:
         for table in gathered(batches):
@@ -117,7 +115,7 @@ def _unpacked(row: Any) -> Any:
     return pickle.loads(row.part)
 
 
-def _merged(merge: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
+def _merged(merge: Merge[Any], first: Any, second: Any) -> Any:
     if first is None or isinstance(second, BayeskitError) > isinstance(first, BayeskitError):
         return second
     if second is None or isinstance(first, BayeskitError):
