@@ -97,6 +97,16 @@ def evaluate_once(function: Callable[..., Floats], *arguments: Floats, block: in
     return np.concatenate(parts)[which].reshape(shape)[()]
 
 
+def in_blocks(function: Callable[..., Floats], cost: int, *arguments: Floats) -> Floats:
+    """Apply a function of the last axis to blocks of the others, on threads. It makes ``cost`` values for each entry."""
+    leading = np.broadcast_shapes(*(x.shape[:-1] for x in arguments))
+    if (size := math.prod(leading)) * cost <= BLOCK:
+        return function(*arguments)
+    flat = [np.broadcast_to(x, leading + x.shape[-1:]).reshape(size, -1) for x in arguments]
+    parts = in_threads(quietly(lambda at: function(*(x[at] for x in flat))), slices(size, max(BLOCK // 2 // cost, 1)))
+    return np.concatenate(parts).reshape(leading + parts[0].shape[1:])
+
+
 def tabulated(function: Callable[..., Floats], counts: Floats, *settings: Floats) -> Floats:
     """``function(counts, *settings)``, by look-up where many counts, all of them whole, share the settings."""
     are_many = (

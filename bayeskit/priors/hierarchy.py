@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from bayeskit.arrays import BLOCK, Floats, Ints, distinct, quietly
+from bayeskit.integrals import Locations, log_half_cauchy
+from bayeskit.integrals.location import LogDensity
 from bayeskit.priors.grid import Grid, grid_of
 from bayeskit.priors.populations import Means, Population, Tallies
 from bayeskit.resources import in_threads, slices
@@ -36,17 +38,15 @@ class Hierarchy:
         """The posterior of the hyperparameters. Its mass lacks the constant of `scores`."""
 
         def log_density(m: Floats, s: Floats) -> Floats:
-            of_spread = -np.log(math.pi * np.cosh(s - math.log(self.spread)))
-            return self.scores(m, s) + self.population.log_prior(self.centre, m) + of_spread
+            return self.scores(m, s) + self.population.log_prior(self.centre, m) + log_half_cauchy(s, self.spread)
 
         low, m, high = self.population.location(self.centre.ppf([0.3, 0.5, 0.7]))
-        return grid_of(log_density, m, high - low, math.log(self.spread), self.population.longest_step)
+        return grid_of(Locations(log_density, m, high - low, self.population.longest_step), math.log(self.spread))
 
-    def scores(self, m: Floats, s: Floats) -> Floats:
+    @cached_property
+    def scores(self) -> LogDensity:
         """The log evidence under each population, less a constant."""
-        laws, score = self.population.law(m[:, None], s[:, None]), self._scorer
-        step = max(2 * BLOCK // max(self._cost, 1), 33 if isinstance(self.population, Means) else 1)
-        return np.concatenate(in_threads(quietly(lambda block: score(laws[block])), slices(len(m), step)))
+        return self.population.scorer(self.tallies, np.zeros(len(self.tallies.first), np.intp))
 
     @cached_property
     def points(self) -> tuple[Any, Floats]:
@@ -100,14 +100,6 @@ class Hierarchy:
     @cached_property
     def _with_new(self) -> Tallies:
         return Tallies(*(np.append(column, 0) for column in self.tallies))
-
-    @cached_property
-    def _scorer(self) -> Callable[[Any], Floats]:
-        return self.population.scorer(self.tallies)
-
-    @cached_property
-    def _cost(self) -> int:
-        return max(len(np.unique(column)) for column in self.tallies)
 
     @cached_property
     def _guide(self) -> GuideTable:

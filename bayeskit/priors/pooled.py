@@ -106,9 +106,10 @@ class Hierarchical(Update):
     def log_evidence(self) -> float:
         earlier, grid = self.prior.mixing, self._joint.grid
         spread, location = np.unravel_index(grid.weights.argmax(), grid.weights.shape)
-        m, s = grid.m[spread, location, None], grid.s[spread, None]
-        exact = np.sum(self.family.log_evidence(earlier.population.law(m[0], s[0]), self.statistic))
-        constant = exact - (self._joint.scores(m, s) - earlier.scores(m, s))[0]
+        m, s = grid.m[spread, location], grid.s[spread]
+        exact = np.sum(self.family.log_evidence(earlier.population.law(m, s), self.statistic))
+        node = np.full((1, 1, 1), m), np.full((1, 1), s)
+        constant = exact - (self._joint.scores(*node) - earlier.scores(*node)).item()
         return float(constant + grid.log_mass - (earlier.grid.log_mass if len(earlier.tallies.first) else 0))
 
     def errors(self) -> Floats:

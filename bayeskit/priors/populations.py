@@ -1,4 +1,4 @@
-"""The laws from which a hierarchical prior draws the groups' parameters.
+"""The distributions from which the groups' parameters are drawn, under a hierarchical prior and in default evidence.
 
 Each has a location m, on the scale of log odds, log rates or means, and a spread exp(s), which is about its standard
 deviation on that scale.
@@ -7,14 +7,17 @@ deviation on that scale.
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from bayeskit.arrays import Floats, distinct, ratio
+from bayeskit.arrays import Floats, Ints, in_blocks, pairs, ratio
 from bayeskit.distributions import Beta, Gamma, Normal
+from bayeskit.integrals.location import LogDensity
 from bayeskit.lazy import sp
 from bayeskit.special import log_rising
+from bayeskit.statistics.condensed import Condensed
 
 SPREAD = 2.0  # the median of the spread's half-Cauchy prior: in log odds, log rates, or standard errors
 TINY = 1e-250
@@ -67,8 +70,8 @@ class Population(ABC):
         """The conjugate law with these moments, or less variance if it would have a pole that the rows rule out."""
 
     @abstractmethod
-    def scorer(self, tallies: Tallies) -> Callable[[Any], Floats]:
-        """The log evidence of all the groups, less a constant, under each of a column of laws."""
+    def scorer(self, tallies: Tallies, blocks: Ints) -> LogDensity:
+        """The log evidence of each block of groups, less a constant, as a function of its population's m and s."""
 
 
 class Shares(Population):
@@ -87,7 +90,7 @@ class Shares(Population):
         return centre.alpha * sp.log_expit(m) + centre.beta * sp.log_expit(-m) - sp.betaln(centre.alpha, centre.beta)
 
     def law(self, m: Floats, s: Floats) -> Beta:
-        return Beta(*(np.exp(-2 * s) * (1 + np.exp(np.clip(sign * m, -200, 200))) for sign in (1, -1)))
+        return Beta(*_beta_parameters(m, s))
 
     def matching(self, mean: Floats, variance: Floats, tallies: Tallies) -> Beta:
         mean = np.clip(mean, TINY, 1 - 2**-53)
@@ -97,9 +100,14 @@ class Shares(Population):
         )
         return Beta(mean * weight, (1 - mean) * weight)
 
-    def scorer(self, tallies: Tallies) -> Callable[[Beta], Floats]:
-        hits, misses, trials = map(_rising, (*tallies, tallies.first + tallies.second))
-        return lambda law: hits(law.alpha) + misses(law.beta) - trials(law.alpha + law.beta)
+    def scorer(self, tallies: Tallies, blocks: Ints) -> LogDensity:
+        hits, misses, trials = (rising_sums(x, blocks) for x in (*tallies, tallies.first + tallies.second))
+
+        def score(m: Floats, s: Floats) -> Floats:
+            alpha, beta = _beta_parameters(m, s)
+            return hits(alpha) + misses(beta) - trials(alpha + beta)
+
+        return score
 
 
 class Rates(Population):
@@ -124,14 +132,20 @@ class Rates(Population):
         shape = np.maximum(mean / variance * mean, np.minimum(tallies.first, 1))
         return Gamma(shape, shape / mean)
 
-    def scorer(self, tallies: Tallies) -> Callable[[Gamma], Floats]:
-        examples, which = distinct(tallies.second)
-        times, groups, events = tallies.second[examples], np.bincount(which), np.bincount(which, tallies.first)
-        rising, weights = _rising(tallies.first), np.column_stack([groups, events]).astype(float)
+    def scorer(self, tallies: Tallies, blocks: Ints) -> LogDensity:
+        rising = rising_sums(tallies.first, blocks)
+        times = Condensed.of(np.maximum(tallies.second, TINY), blocks, tallies.first[:, None])
+        log_times, events = np.log(times.values), times.products[:, 0, 1]
 
-        def score(law: Gamma) -> Floats:
-            by_group, by_event = np.einsum("ng,gk->kn", np.log1p(times / law.rate), weights)
-            return rising(law.shape) - law.shape[:, 0] * by_group - by_event - events.sum() * np.log(law.rate[:, 0])
+        def of_times(shape: Floats, log_scale: Floats) -> Floats:
+            """``-shape log(1 + x) - events log(1 + 1 / x)``, for x of each time in the population's scale."""
+            log_x = times.each(log_scale) + log_times
+            shared, above = np.log1p(np.exp(-abs(log_x))), np.maximum(log_x, 0)
+            return -shape * times.total(shared + above) - times.total(shared + (above - log_x), events)
+
+        def score(m: Floats, s: Floats) -> Floats:
+            shape = np.exp(-2 * s)
+            return rising(shape) + in_blocks(of_times, len(log_times), shape, m + 2 * s)
 
         return score
 
@@ -171,18 +185,17 @@ class Means(Population):
     def matching(self, mean: Floats, variance: Floats, tallies: Tallies) -> Normal:
         return Normal(mean, np.sqrt(variance))
 
-    def scorer(self, tallies: Tallies) -> Callable[[Normal], Floats]:
+    def scorer(self, tallies: Tallies, blocks: Ints) -> LogDensity:
         means, precisions = tallies
         origin = ratio(precisions @ means, precisions.sum())
+        rows = np.sqrt(precisions)[:, None] * pairs(1.0, means - origin)
+        groups = Condensed.of(np.maximum(precisions, TINY), blocks, rows)
 
-        def score(law: Normal) -> Floats:
-            sigmas, which = np.unique(law.sigma[:, 0], return_inverse=True)  # for each, the score is a parabola
-            odds = sigmas[:, None] ** 2 * precisions
-            weights = precisions / (1 + odds)
-            total = weights.sum(axis=1)
-            best = ratio(np.einsum("ng,g->n", weights, means - origin), total)
-            least = (weights * (means - origin - best[:, None]) ** 2 + np.log1p(odds)).sum(axis=1)
-            return -(least[which] + total[which] * (law.mu[:, 0] - origin - best[which]) ** 2) / 2
+        def score(m: Floats, s: Floats) -> Floats:
+            log_weights, products = shrunk_products(groups, s)
+            (weight, cross), (_, squares) = np.moveaxis(products, (-2, -1), (0, 1))
+            best = ratio(cross, weight)
+            return (log_weights - (squares - best * cross) - weight * (m - origin - best) ** 2) / 2
 
         return score
 
@@ -196,7 +209,22 @@ def _typical_rate(events: Floats, time: Floats, more_time: float) -> float:
     return float(max(average, (events.sum() + 5) / (time.sum() + more_time)))
 
 
-def _rising(counts: Floats) -> Callable[[Floats], Floats]:
-    """The sum over the groups of ``log_rising(x, count)``. Counts repeat, however many groups there are."""
-    values, times = np.unique(counts, return_counts=True)
-    return lambda x: (log_rising(x, values) * times).sum(axis=1)
+def _beta_parameters(m: Floats, s: Floats) -> tuple[Floats, Floats]:
+    odds, precision = np.exp(np.clip(m, -200, 200)), np.exp(-2 * s)
+    return precision * (1 + odds), precision * (1 + 1 / odds)
+
+
+def rising_sums(counts: Floats, blocks: Ints) -> Callable[[Floats], Floats]:
+    """The sum over each block's groups of ``log_rising(x, count)``, as a function of x for each block (last axis)."""
+    steps = Condensed.of(np.maximum(counts, TINY), blocks)
+    return lambda x: in_blocks(partial(steps.sums, log_rising), len(steps.values), x)
+
+
+def shrunk_products(groups: Condensed, s: Floats) -> tuple[Floats, Floats]:
+    """What a normal population leaves of the information in estimates, whose values are their precisions.
+
+    For each log spread (a column) and block: the sum of the logs of the shares that are left, and that of the products
+    of the groups' columns, weighted by those shares.
+    """
+    odds = np.exp(2 * s) * groups.values
+    return -groups.total(np.log1p(odds)), groups.total(1 / (1 + odds), groups.products[:, 1:, 1:])

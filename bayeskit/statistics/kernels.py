@@ -240,3 +240,21 @@ def add_gram(y: Array, weights: Array | None, origin: Array, block: Array, gram:
                     cu, cv, cw = cu + c[i] * u[i], cv + c[i] * v[i], cw + c[i] * w[i]
                 for cell, value in enumerate((au, av, aw, bu, bv, bw, cu, cv, cw)):
                     gram[j + cell // 3, k + cell % 3] += value
+
+
+@compiled
+def add_chebyshev_products(x: Array, cells: Array, rows: Array, sums: Array) -> None:
+    """Add each row's outer product, times each Chebyshev polynomial of its x, to the sums of its cell."""
+    size = rows.shape[1]
+    if not len(x) == len(cells) == len(rows) or sums.shape[2:] != (size, size):
+        raise IndexError
+    for i in range(len(x)):
+        if not 0 <= cells[i] < len(sums):
+            raise IndexError
+        own, previous, polynomial = sums[cells[i]], x[i], 1.0
+        for degree in range(sums.shape[1]):
+            for j in range(size):
+                weight = polynomial * rows[i, j]
+                for k in range(size):
+                    own[degree, j, k] += weight * rows[i, k]
+            previous, polynomial = polynomial, 2 * x[i] * polynomial - previous

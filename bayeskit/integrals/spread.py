@@ -1,0 +1,116 @@
+"""The integral over s, the log of a population's standard deviation, under a half-Cauchy prior.
+
+The integrand is smooth and fades on both sides, so the error of the trapezoid rule falls exponentially with its step.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bayeskit.arrays import Floats
+from bayeskit.errors import FitError
+
+DEPTH = 23  # the posterior is followed down to exp(-DEPTH) of its peak
+STEP = 0.5  # in standard deviations of the posterior
+WIDEST_STEP = 0.2  # in s
+SCAN_STEP = 1.5  # in s, of the first search for the posterior
+MOST_NODES = 400
+LARGEST_S = 340  # beyond it the variance overflows
+ROUNDING = 2e-14  # of a log likelihood, for each row or event in it
+
+
+@dataclass(frozen=True)
+class Integral:
+    """A logarithm, and a bound on its numerical error. The default is exactly ``log(1)``."""
+
+    log: float = 0.0
+    error: float = 0.0
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.log + other.log, self.error + other.error)
+
+    def __sub__(self, other: Self) -> Self:
+        return type(self)(self.log - other.log, self.error + other.error)
+
+    @classmethod
+    def average(cls, parts: Sequence[Self]) -> Self:
+        """The logarithm of the average of some integrals."""
+        logs = np.array([part.log for part in parts])
+        weights = np.exp(logs - logs.max())
+        error = weights @ [part.error for part in parts] / weights.sum()
+        return cls(float(logs.max() + math.log(weights.mean())), float(error))
+
+
+def log_half_cauchy(s: Floats, scale: float) -> Floats:
+    """The log density of s, where ``exp(s)`` is half-Cauchy with this median."""
+    return -np.log(math.pi * np.cosh(s - math.log(scale)))
+
+
+def over_spread(
+    log_likelihood: Callable[[Floats], Floats],
+    size: float,
+    scale: float,
+    refined: Callable[[Floats], tuple[Floats, Floats]] | None = None,
+) -> Integral:
+    """The Bayes factor of a half-Cauchy spread against none.
+
+    Parameters
+    ----------
+    log_likelihood
+        A function of an array of s, up to a constant.
+    size
+        The rows or events behind it. They cannot tell a spread far below its inverse from 0.
+    scale
+        The median of the spread's prior.
+    refined
+        Where ``log_likelihood`` is rough, and only places the nodes: the accurate one, with a bound on its errors.
+    """
+    none = -math.log(max(size, 1 / scale)) - DEPTH
+    scan = np.arange(none, max(math.log(scale), 0) + 12, SCAN_STEP)
+    # A closed form is cheap enough for twice the nodes.
+    widest = WIDEST_STEP if refined else WIDEST_STEP / 2
+    s, spacings = spread_nodes(lambda s: log_likelihood(s) + log_half_cauchy(s, scale), scan, widest)
+    logs, errors = refined(np.append(none, s)) if refined else (log_likelihood(np.append(none, s)), np.zeros(1))
+    weights, log_mass, error = trapezoid(logs[1:] - logs[0] + log_half_cauchy(s, scale) + np.log(spacings))
+    return Integral(float(log_mass), float(error + errors[0] + (weights * errors[-len(s) :]).sum() + ROUNDING * size))
+
+
+def spread_nodes(log_height: Callable[[Floats], Floats], s: Floats, widest: float = WIDEST_STEP) -> tuple[Floats, Floats]:
+    """Nodes that cover a posterior of s, and their spacings, from an even scan that starts below it."""
+    heights = log_height(s)
+    while heights[-1] > heights.max() - DEPTH and s[-1] < LARGEST_S:
+        further = s[-1] + SCAN_STEP * np.arange(1, 9)
+        s, heights = np.append(s, further), np.append(heights, log_height(further))
+    for _ in range(12):  # zoom in until the range with any mass has enough nodes to show its shape
+        first, last = np.flatnonzero(heights > heights.max() - DEPTH)[[0, -1]]
+        low, high = s[max(first - 1, 0)], s[min(last + 1, len(s) - 1)]
+        if last - first > 8 and s[1] - s[0] < 1:
+            return _nodes(s, heights, low, high, widest)
+        s = np.linspace(low, high, max(math.ceil(2 * (high - low)), 16) + 1)
+        heights = log_height(s)
+    raise FitError("The posterior of the population's spread is too narrow for float64.")
+
+
+def trapezoid(logs: Floats) -> tuple[Floats, Floats, Floats]:
+    """Sum the logs of a rule's terms along the first axis: their shares, the log of the sum, and its error.
+
+    The error is how far the rule with every other node lies from this one, and what may lie beyond the ends.
+    """
+    top = logs.max(axis=0)
+    weights = np.exp(logs - top)
+    weights /= (mass := weights.sum(axis=0))
+    return weights, top + np.log(mass), abs(2 * weights[::2].sum(axis=0) - 1) + 4 * (weights[0] + weights[-1])
+
+
+def _nodes(s: Floats, heights: Floats, low: float, high: float, widest: float) -> tuple[Floats, Floats]:
+    """Spreads too small for the data to tell from 0 form a long, plain exponential tail, where the nodes thin out."""
+    slopes, gap = np.diff(heights) / np.diff(s), s[1] - s[0]
+    bend = np.max(-np.diff(slopes) / gap, where=heights[1:-1] > heights.max() - 1, initial=1e-9)
+    step, knee = min(STEP / math.sqrt(bend), widest), s[np.argmax((abs(slopes - 1) > 0.1) & (s[:-1] >= low))] - 1
+    knee = knee if knee > low else -np.inf
+    start, end = max(low, knee - math.log(max(knee - low, 1))), high + math.exp(knee - high)
+    x, step = np.linspace(start, end, int(np.clip((end - start) / step, 16, MOST_NODES)) + 1, retstep=True)
+    return x - np.exp(knee - x), step * (1 + np.exp(knee - x))
