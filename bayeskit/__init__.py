@@ -1,7 +1,7 @@
 """Exact Bayesian inference on conjugate models: fit data frames, compare by evidence, draw predictive samples."""
 
 from bayeskit import datasets, decisions, distributions, estimators, plots, probability, sampling
-from bayeskit.errors import BayeskitError, ComparisonError, DataError, FitError
+from bayeskit.errors import BayeskitError, BayeskitWarning, ComparisonError, DataError, FitError
 from bayeskit.evidence import (
     Comparison,
     ComparisonPath,
@@ -42,6 +42,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "BayeskitError",
+    "BayeskitWarning",
     "BetaBernoulli",
     "BetaGeometric",
     "BetaNegativeBinomial",

@@ -98,7 +98,7 @@ def evaluate_once(function: Callable[..., Floats], *arguments: Floats, block: in
 
 
 def in_blocks(function: Callable[..., Floats], cost: int, *arguments: Floats) -> Floats:
-    """Apply a function of the last axis to blocks of the others, on threads. It makes ``cost`` values for each entry."""
+    """Apply a function of the last axis to blocks of the others, on threads. An entry makes ``cost`` values."""
     leading = np.broadcast_shapes(*(x.shape[:-1] for x in arguments))
     if (size := math.prod(leading)) * cost <= BLOCK:
         return function(*arguments)

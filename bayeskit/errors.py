@@ -1,4 +1,4 @@
-"""The errors that bayeskit raises on purpose."""
+"""The errors and the warning that bayeskit raises on purpose."""
 
 
 class BayeskitError(ValueError):
@@ -21,3 +21,7 @@ class UnknownKeyError(DataError, KeyError):
     """A look-up in square brackets found nothing."""
 
     __str__ = DataError.__str__  # KeyError would print the message in quotes
+
+
+class BayeskitWarning(UserWarning):
+    """The answer is the model's own, but part of it is of no use. The message names the cause and the cure."""

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from bayeskit.arrays import Floats, Ints, Mask
+from bayeskit.arrays import Floats, Ints
 from bayeskit.distributions import Distribution
 from bayeskit.errors import BayeskitError
 from bayeskit.frames.domains import Domain, Schema
@@ -16,6 +16,7 @@ from bayeskit.frames.reducer import reduce
 from bayeskit.frames.reduction import Reduction
 from bayeskit.frames.roles import Roles
 from bayeskit.frames.table import Table
+from bayeskit.integrals import Differences, Integral
 from bayeskit.messages import suggestion
 from bayeskit.statistics import Rows, Signature, Statistic
 
@@ -35,6 +36,7 @@ class Family(ABC, Generic[Prior, Stat]):
 
     conjugate: ClassVar[type[Distribution]]
     parameters: ClassVar[tuple[str, ...]]
+    reference: ClassVar[str] = ""  # the density of the default prior, where that is improper
     extras: ClassVar[Mapping[str, Domain]] = {}  # what a row may have besides its response
     is_discrete: ClassVar[bool] = False  # whether the evidence is a probability, not a density
 
@@ -54,8 +56,16 @@ class Family(ABC, Generic[Prior, Stat]):
         """The sufficient statistic."""
 
     @abstractmethod
-    def default_prior(self, statistic: Stat, roles: Roles) -> Prior:
-        """The prior that ``prior=None`` stands for."""
+    def default_prior(self, statistic: Stat, roles: Roles) -> Any:
+        """The prior of the estimates under ``prior=None``. It refuses rows that would leave a posterior improper."""
+
+    @abstractmethod
+    def pooled_evidence(self, statistic: Stat, roles: Roles, width: float) -> Integral:
+        """The default's log evidence of rows without groups, with every prior so many times as wide."""
+
+    @abstractmethod
+    def differences(self, statistic: Stat, blocks: Ints, width: float) -> Differences:
+        """The default's log Bayes factors for groups that differ within their blocks, against groups that do not."""
 
     @abstractmethod
     def posterior(self, prior: Prior, statistic: Stat) -> Prior:
@@ -73,17 +83,17 @@ class Family(ABC, Generic[Prior, Stat]):
         """What the statistic remembers of the responses."""
         return Signature.of_values(statistic.digest)
 
-    def tied_groups(self, statistic: Stat) -> Mask:
-        """Which groups hold identical values, where the family would fit them a variance near 0."""
-        return np.zeros(len(statistic.n), bool)
+    def default_posterior(self, prior: Any, statistic: Stat) -> Prior:
+        """The posterior under a `default_prior`."""
+        return self.posterior(prior, statistic)
 
-    def with_typical_spread(self, statistic: Stat, groups: Mask) -> Stat:
-        """The statistic as if these groups were as spread out as the average one without ties."""
-        return statistic
+    def is_coarse(self, statistic: Stat) -> bool:
+        """Whether the responses take so few values that the groups' variances may differ by that alone."""
+        return False
 
     @property
     def derives_prior(self) -> bool:
-        """Whether the prior takes its scale from the rows."""
+        """Whether the prior is only named, and is worked out for the rows at hand."""
         return self.prior is None or isinstance(self.prior, str)
 
     @property

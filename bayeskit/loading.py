@@ -17,5 +17,6 @@ def load(path: str | os.PathLike[str]) -> Fit:
     with saving.reading(path):
         known = {name: getattr(models, name) for name in models.__all__ if name != "Model"}
         fit = Fit(*saving.read(path, known))
-        _ = fit.log_evidence  # so that any damage shows now
+        if fit.n:  # so that any damage shows now
+            _ = fit.posterior if fit.inference.is_default else fit.log_evidence
         return fit

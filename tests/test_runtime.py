@@ -24,6 +24,7 @@ LAYERS = [
     "fit",
     "priors",
     "family",
+    "integrals",
     "decisions",
     "plots",
     "frames",

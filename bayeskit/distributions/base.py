@@ -27,6 +27,7 @@ class Distribution(ABC):
     _ranks: ClassVar[dict[str, int]]  # each stored array, with its number of axes beyond the batch
 
     dtype: Any = np.float64  # of the draws
+    is_proper: ClassVar[bool] = True  # whether its probabilities add up to 1
     batch_shape: tuple[int, ...]
     event_shape: tuple[int, ...] = ()
     labels: tuple[Hashable, ...] | None = None  # the names of a vector's components

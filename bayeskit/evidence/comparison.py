@@ -12,7 +12,7 @@ from bayeskit.arrays import Array, Floats, quietly
 from bayeskit.checks import non_negative
 from bayeskit.errors import BayeskitError, ComparisonError, UnknownKeyError
 from bayeskit.evidence import averaging
-from bayeskit.evidence.refusals import require_same_data, require_ties_harmless
+from bayeskit.evidence.refusals import leads_by_spreads, require_one_default, require_same_data
 from bayeskit.fit import Fit
 from bayeskit.fit.display import Display, Displayed
 from bayeskit.fit.prediction import Interval
@@ -35,8 +35,8 @@ def compare(fits: Mapping[Any, Fit], model_prior: Mapping[Any, float] | Sequence
     Raises
     ------
     ComparisonError
-        For fits of different data, for a probability against a density, and where groups of identical values
-        could decide the ranking.
+        For fits of different data, for a probability against a density, for an earlier release's default
+        beside today's, and where the ranking turns on the variances of ratings or other coarse values.
 
     Examples
     --------
@@ -47,14 +47,16 @@ def compare(fits: Mapping[Any, Fit], model_prior: Mapping[Any, float] | Sequence
     'differ'
     """
     require_same_data(fits)
+    require_one_default(fits)
     scores = np.array([fit.log_evidence for fit in fits.values()])
     weights = log_weights(list(fits), model_prior)
     if (scores + weights).max() == -np.inf:
         raise ComparisonError("The rows are impossible under every one of these models.")
     scores = scores - scores.max() + weights
-    require_ties_harmless(fits, scores)
+    by_spreads = leads_by_spreads(fits, scores)
     order, names = np.argsort(-scores, kind="stable"), list(fits)
-    return Comparison({names[i]: fits[names[i]] for i in order}, tuple(sp.softmax(scores[order]).tolist()))
+    ranked = {names[i]: fits[names[i]] for i in order}
+    return Comparison(ranked, tuple(sp.softmax(scores[order]).tolist()), tuple(by_spreads))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,6 +65,7 @@ class Comparison(Displayed):
 
     fits: Mapping[Hashable, Fit]
     _probabilities: tuple[float, ...]
+    _by_spreads: tuple[tuple[Hashable, Hashable], ...] = ()  # leaders that owe their lead to unequal variances
 
     @property
     def best(self) -> Hashable:
@@ -132,7 +135,11 @@ class Comparison(Displayed):
 
     def _display(self) -> Display:
         heading = f"Comparison by evidence, on {self.fits[self.best].n:,} rows"
-        return Display(heading, {"best": repr(self.best)}, self.table)
+        facts = {"best": repr(self.best)}
+        if defaults := [name for name, fit in self.fits.items() if fit.inference.is_default]:
+            facts["evidence"] = "the default's" + f" for {listing(defaults)}" * (len(defaults) < len(self.fits))
+        notes = [f"{a!r} leads {b!r} by its groups' unequal spreads alone." for a, b in self._by_spreads[:1]]
+        return Display(heading, facts, self.table, *notes)
 
 
 def require_models(names: list[Hashable], *asked: Hashable) -> None:

@@ -9,10 +9,9 @@ from bayeskit.checks import LARGEST_COUNT
 from bayeskit.errors import ComparisonError
 from bayeskit.fit import Fit
 from bayeskit.messages import listing
-from bayeskit.priors import update
 from bayeskit.statistics import Tally
 
-NEAR_TIES = 10  # how many times the gain of the tied groups the nearly tied ones beside them might add
+ROUNDING = 1e-6  # log evidences this close are tied
 
 
 def require_same_data(fits: Mapping[Hashable, Fit]) -> None:
@@ -58,37 +57,31 @@ def _knows_its_outcomes(fit: Fit) -> bool:
     return fit.categories is not None and "categories" not in fit.model.settings()
 
 
-def require_ties_harmless(fits: Mapping[Hashable, Fit], scores: Floats) -> None:
-    """Refuse a ranking that groups of identical values could have decided.
-
-    Such a group fits a variance near 0, so its density is as high as the default prior happens to allow.
-    """
-    gains = np.array([_gain_from_ties(fit) for fit in fits.values()])
-    discounted = scores - gains
-    overturned = np.argwhere((scores[:, None] > scores) & (discounted[:, None] < discounted))
-    if len(overturned):
-        ahead, behind = (list(fits)[i] for i in overturned[0])
-        roles = fits[ahead].roles
+def require_one_default(fits: Mapping[Hashable, Fit]) -> None:
+    """Refuse the default prior of an earlier release beside today's, whose evidence has other constants."""
+    earlier = [name for name, fit in fits.items() if fit.has_earlier_default]
+    if earlier and any(fit.inference.is_default for fit in fits.values()):
         raise ComparisonError(
-            f"{ahead!r} may lead {behind!r} only because some of its groups hold identical values of "
-            f"{listing(roles.y)}, whose density is arbitrarily high. For ratings or rounded data, use "
-            "a discrete model such as DirichletMultinomial, or one in which the groups share a variance (y ~ group), "
-            "or give an explicit prior."
+            f"{earlier[0]!r} keeps the default prior of the release that saved it, whose evidence does not compare "
+            "with today's default. Compare fit.with_prior(None) in its place."
         )
 
 
-@quietly
-def _gain_from_ties(fit: Fit) -> float:
-    """How much of the log evidence might be an artefact of rounding.
+def leads_by_spreads(fits: Mapping[Hashable, Fit], scores: Floats) -> list[tuple[Hashable, Hashable]]:
+    """The pairs in which the first leads only because its groups' variances differ, the highest leader first.
 
-    Tied groups show that the data are coarse, and then nearly tied groups gain too. So any gain from unequal spreads
-    is suspect, unless the ties are a small part of it.
+    Coarse responses mimic that, so for them such a ranking is refused.
     """
-    if not fit.model.derives_prior or not fit.roles.by or not (tied := fit.model.tied_groups(fit.statistic)).any():
-        return 0.0
-    from_ties, from_spreads = (
-        fit.log_evidence
-        - update(fit.model, fit.prior, fit.model.with_typical_spread(fit.statistic, groups)).log_evidence()
-        for groups in (tied, np.ones_like(tied))
-    )
-    return max(0.0, from_ties, min(from_spreads, NEAR_TIES * from_ties))
+    gains = np.array([max(fit.inference.log_factor_of_spreads(), 0) for fit in fits.values()])
+    names, without = list(fits), scores - gains
+    is_overturned = (scores[:, None] > scores + ROUNDING) & (without[:, None] < without + ROUNDING)
+    pairs = sorted(np.argwhere(is_overturned).tolist(), key=lambda pair: tuple(-scores[pair]))
+    for i, j in pairs:
+        if quietly((fit := fits[names[i]]).model.is_coarse)(fit.statistic):
+            raise ComparisonError(
+                f"{names[i]!r} leads {names[j]!r} only because its groups' variances differ, but "
+                f"{listing(fit.roles.y)} has many identical values, which make them differ by chance. For ratings or "
+                "rounded data, use a discrete model such as DirichletMultinomial, or one in which the groups share a "
+                "variance (y ~ group), or give an explicit prior."
+            )
+    return [(names[i], names[j]) for i, j in pairs]

@@ -14,7 +14,7 @@ from bayeskit.fit import Fit
 from bayeskit.fit.display import Display, Displayed
 from bayeskit.lazy import sp
 from bayeskit.plots.canvas import Axes
-from bayeskit.priors import strengthened
+from bayeskit.priors import Default, strengthened
 
 STRENGTHS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
 
@@ -94,6 +94,8 @@ def sensitivity(
 ) -> ComparisonPath:
     """Repeat `compare` with every prior worth so many times as many rows. A point mass stays as it is.
 
+    For a default, the root of the strength divides the scale of each population and multiplies each flat height.
+
     Examples
     --------
     >>> import bayeskit as bk
@@ -106,18 +108,29 @@ def sensitivity(
     steps = pd.Index(
         single("strengths", vector("strengths", positive("strengths", strengths)), rank=1), name="strength"
     )
-    logs = [[fit.with_prior(strengthened(fit.prior, step)).log_evidence for fit in fits.values()] for step in steps]
+    logs = [[_log_evidence_at(fit, step) for fit in fits.values()] for step in steps]
     return _comparisons(np.array(logs), steps, fits, model_prior, "strength")
 
 
 def sequential(fits: Mapping[Any, Fit], data: Any, model_prior: Any = None, **columns: Any) -> ComparisonPath:
-    """Repeat `compare` after each of the fitted rows, in the order of ``data``. The priors must be explicit."""
+    """Repeat `compare` after each of the fitted rows, in the order of ``data``.
+
+    A default's evidence is NaN until the rows set a scale, and the models keep their prior probabilities till then.
+    Beyond 1,000 rows, it is worked out at 1,000 evenly spaced ones and carried forward.
+    """
     compare(fits, model_prior)
     paths = [fit.cumulative_log_evidence(data, **own_columns(fit, columns)) for fit in fits.values()]
     return _comparisons(np.column_stack(paths), paths[0].index, fits, model_prior, "row")
 
 
+def _log_evidence_at(fit: Fit, strength: float) -> float:
+    if isinstance(fit.inference, Default):
+        return fit.inference.strengthened(strength).log_evidence()
+    return fit.with_prior(strengthened(fit.prior, strength)).log_evidence
+
+
 def _comparisons(logs: Any, steps: pd.Index, fits: Mapping[Any, Fit], model_prior: Any, step: Any) -> ComparisonPath:
     names = pd.Index(list(fits), name="model", tupleize_cols=False)
-    probabilities = sp.softmax(logs + log_weights(list(fits), model_prior), axis=1)
+    known = np.where(np.isnan(logs).any(axis=1, keepdims=True), 0, logs)
+    probabilities = sp.softmax(known + log_weights(list(fits), model_prior), axis=1)
     return ComparisonPath(pd.DataFrame(logs, steps, names), pd.DataFrame(probabilities, steps, names), step)

@@ -1,17 +1,18 @@
 """A fit's groups, as the arms of a decision."""
 
+import warnings
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayeskit.arrays import Ints, distinct
+from bayeskit.arrays import Floats, Ints, distinct
 from bayeskit.checks import central_levels, interval_ends, positive
 from bayeskit.decisions.contest import COLUMNS
 from bayeskit.decisions.log_normal import log_of_mean
 from bayeskit.decisions.tables import Question, by_draws, by_quadrature
-from bayeskit.errors import BayeskitError, FitError
+from bayeskit.errors import BayeskitError, BayeskitWarning, FitError
 from bayeskit.fit.prediction import Predictor
 from bayeskit.frames.groups import Groups
 from bayeskit.messages import listing
@@ -80,7 +81,23 @@ def decide(fit: Predictor, question: Question, parameter: Hashable, draws: int |
         columns = by_draws(laws.sample(n_draws, rng), question)
     else:
         columns = by_quadrature(laws, question, in_logs)
+        _name_endless_arms(fit.groups, laws, columns["expected_loss"], question)
     names = COLUMNS if len(columns) == 2 else pd.Index(sorted(columns, key=lambda name: name.endswith("_error")))
     return pd.DataFrame(
         np.array([columns[name] for name in names]).T, fit.groups.index.copy(), names.copy(), copy=False
     )
+
+
+def _name_endless_arms(groups: Groups, laws: Any, losses: Floats, question: Question) -> None:
+    """Say which arms leave a contest with no finite loss to choose by."""
+    if not np.isinf(losses).any():
+        return
+    spoilt = np.concatenate([arms[np.isinf(losses[arms]).all(axis=1)].ravel() for arms in question.segments])
+    if len(endless := np.sort(spoilt[~np.isfinite(laws[spoilt].mean())])):
+        warnings.warn(
+            f"Every expected loss is infinite, because the posterior of {listing(groups.index[endless].tolist())} has "
+            "no mean: there are too few rows. The probabilities still hold. For the losses, leave out such arms, add "
+            "rows, or give the model a prior=.",
+            BayeskitWarning,
+            stacklevel=4,
+        )

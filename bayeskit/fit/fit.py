@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -41,7 +42,7 @@ class Fit(Displayed):
     model
         The model, as it was given.
     prior
-        The prior that all the groups share: the model's, or the default that these rows imply.
+        The prior that all the groups share: the model's, or the one behind the default's estimates.
     statistic
         The sufficient statistic of each group.
     """
@@ -53,7 +54,7 @@ class Fit(Displayed):
     _reduction: Reduction  # with the groups whose rows were all dropped, which a merge may yet fill
     _observed: Reduction
     _components: tuple[Hashable, ...] | None
-    _update: priors.Update
+    inference: priors.Update  # what the prior makes of the statistic
 
     def __init__(self, model: Family[Any, Any], roles: Roles, reduction: Reduction, prior: Any = None) -> None:
         observed, design = reduction, reduction.design
@@ -61,6 +62,7 @@ class Fit(Displayed):
         if reduction.groups is not None and not reduction.statistic.n.all():
             observed = reduction.pick(reduction.statistic.n > 0)
         statistic = observed.statistic
+        is_default = prior is None and model.prior is None  # a default from an older file is given, and stays
         if prior is None:
             prior = priors.prior_for(model, statistic, roles) if model.derives_prior else model.prior
 
@@ -76,7 +78,11 @@ class Fit(Displayed):
             components = tuple(range(prior.event_shape[-1]))
         vars(self).update(model=model, roles=roles, prior=prior, statistic=statistic)
         vars(self).update(_reduction=reduction, _observed=observed, _components=components)
-        vars(self)["_update"] = priors.update(model, prior, statistic)
+        vars(self)["inference"] = (
+            priors.Default(model, prior, statistic, roles, observed.groups)
+            if is_default or not prior.is_proper
+            else priors.update(model, prior, statistic)
+        )
 
     # What was fitted
 
@@ -104,6 +110,11 @@ class Fit(Displayed):
     def signature(self) -> Signature:
         """What the fit remembers of its responses, by which `compare` knows fits of the same data."""
         return self.model.signature(self.statistic, self.categories)
+
+    @property
+    def has_earlier_default(self) -> bool:
+        """Whether the fit keeps the default prior that an earlier release saved. ``with_prior(None)`` replaces it."""
+        return self.model.prior is None and not self.inference.is_default
 
     def __getitem__(self, key: Any) -> "Fit":
         """One group's Fit, with `prior` now fixed. With several key columns, the key is a tuple.
@@ -144,20 +155,23 @@ class Fit(Displayed):
     @quietly
     def posterior(self) -> Any:
         """The posterior of each group. Under a conjugate prior it is a distribution of the same class."""
-        posterior = self._update.posterior()
+        posterior = self.inference.posterior()
         return posterior if self.prior.labels is None else posterior.with_labels(self.prior.labels)
 
     @cached_property
     @quietly
     def log_evidence(self) -> float:
-        """The log probability or density of the rows as given, with every constant, summed over the groups."""
-        return self._update.log_evidence()
+        """The log probability or density of the rows as given, with every constant: the marginal likelihood.
+
+        Under the default prior it is that of the pooled rows, plus the log Bayes factor of the groups and terms.
+        """
+        return self.inference.log_evidence()
 
     @property
     @quietly
     def log_evidence_error(self) -> float:
         """A bound on the numerical error of `log_evidence`, which is 0 for closed forms."""
-        return float(np.sum(self._update.errors()))
+        return float(np.sum(self.inference.errors()))
 
     def summary(self, prob: float = 0.95, kind: IntervalKind = "equal-tailed") -> pd.DataFrame:
         """The exact posterior of each parameter in each group: n, mean, sd, median, lower and upper.
@@ -171,7 +185,9 @@ class Fit(Displayed):
 
         Each parameter has one value, or one for each group. Further leading axes make a grid of results.
         """
-        parameters = checked_parameters(self.model, self.prior, self._observed.groups, parameters)
+        parameters = checked_parameters(
+            self.model, self.prior if self.prior.is_proper else self.posterior, self._observed.groups, parameters
+        )
         by_group = quietly(self.model.log_likelihood)(self.statistic, **parameters)
         return by_group[()] if self._observed.groups is None else by_group.sum(axis=-1)
 
@@ -212,11 +228,11 @@ class Fit(Displayed):
 
     def cumulative_log_evidence(self, data: Any, **columns: Any) -> pd.Series:
         """The log evidence of the rows up to each one. ``data`` are the fitted rows, in the order of their arrival."""
-        return sequence.cumulative_log_evidence(self._rows(data, columns), self._update)
+        return sequence.cumulative_log_evidence(self._rows(data, columns), self.inference)
 
     def loo(self, data: Any, **columns: Any) -> LeaveOneOut:
         """Exact leave-one-out cross-validation: how well the other rows predict each of the fitted ``data``."""
-        return leave_one_out(self._rows(data, columns), self._update)
+        return leave_one_out(self._rows(data, columns), self.inference)
 
     def check(self, data: Any, statistic: Any, draws: int = 1000, rng: Seed = None, **columns: Any) -> checking.Check:
         """Set a statistic of the fitted ``data`` against that of data sets which the model replicates.
@@ -229,10 +245,10 @@ class Fit(Displayed):
 
     def calibration(self, data: Any, rng: Seed = None, **columns: Any) -> checking.Calibration:
         """Where each of the fitted ``data`` lies in the predictive from the other rows."""
-        return checking.calibration(self._rows(data, columns), self._update, as_generator(rng))
+        return checking.calibration(self._rows(data, columns), self.inference, as_generator(rng))
 
     def to_arviz(self, data: Any = None, draws: int = 1000, rng: Seed = None, **columns: Any) -> Any:
-        """Four chains of independent ``draws``: the posterior, the prior and the prior predictive.
+        """Four chains of independent ``draws``: the posterior and, if the prior is proper, it and its predictive.
 
         With the fitted ``data``, also the log likelihood, the posterior predictive and the observed data.
         """
@@ -240,7 +256,7 @@ class Fit(Displayed):
         return export.to_arviz(self.predictor, query, as_count(draws, "draws", least=1), as_generator(rng))
 
     def _rows(self, data: Any, columns: dict[str, Any]) -> FittedRows:
-        return FittedRows.read(self._update, self.roles, self._observed.groups, data, columns)
+        return FittedRows.read(self.inference, self.roles, self._observed.groups, data, columns)
 
     # Decisions
 
@@ -281,7 +297,7 @@ class Fit(Displayed):
     # Pictures
 
     def plot(self, parameter: Hashable = None, *, ax: Axes | None = None) -> Axes:
-        """Each group's posterior against the prior or, for over seven groups or a whole vector, `plot_forest`."""
+        """Each group's posterior, against a proper prior; for over seven groups or a vector, `plot_forest`."""
         return pictures.posterior(self.predictor, parameter, ax)
 
     def plot_forest(self, parameter: Hashable = None, prob: float = 0.95, *, ax: Axes | None = None) -> Axes:
@@ -332,7 +348,7 @@ class Fit(Displayed):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit as JSON, with no rows, for `bayeskit.load`. An earlier file is replaced only by a whole one."""
-        saving.save(saving.Contents(self.model, self.roles, self._reduction, self.prior), path)
+        saving.save(self._contents, path)
 
     # Prediction
 
@@ -363,7 +379,10 @@ class Fit(Displayed):
         return self.predictor.simulate(rows, as_count(draws, "draws"), rng, extra)
 
     def simulate_prior(self, rows: Any, draws: int, rng: Seed = None, **extra: Any) -> Array:
-        """As `simulate`, with the parameters of each group drawn from the prior. Any group may appear."""
+        """As `simulate`, with the parameters of each group drawn from the prior, which must be proper.
+
+        Any group may appear.
+        """
         return self.predictor.simulate(rows, as_count(draws, "draws"), rng, extra, from_prior=True)
 
     @property
@@ -409,15 +428,32 @@ class Fit(Displayed):
             facts["groups"] = f"{len(self._observed.groups):,}"
         if self.categories is not None:
             facts["categories"] = listing(self.prior.labels or ())
-        facts["prior"] = f"{self.prior.with_labels(None)!r}{' (default)' * self.model.derives_prior}"
-        facts["log evidence"] = f"{self.log_evidence:.2f}"
-        if self.log_evidence == -np.inf:
+        facts["prior"] = f"{self.prior.with_labels(None)!r}{self._origin_of_prior()}"
+        if not (self.n or self.prior.is_proper):
+            return Display(heading, facts, pd.DataFrame(), "There is no posterior until there are rows.")
+        if self.inference.is_default:
+            with suppress(FitError):  # one group alone may set no scale
+                facts["log evidence"] = f"{self.log_evidence:.2f} (default)"
+        else:
+            facts["log evidence"] = f"{self.log_evidence:.2f}"
+        if facts.get("log evidence") == "-inf":
             return Display(heading, facts, pd.DataFrame(), "The rows are impossible under this prior.")
         table = self._summary(0.95, "equal-tailed", SHOWN + 1)
         return Display(heading, facts, table.head(SHOWN), "... see .summary() for the rest" * (len(table) > SHOWN))
 
+    def _origin_of_prior(self) -> str:
+        return (
+            " (an earlier release's default)" if self.has_earlier_default else " (default)" * self.model.derives_prior
+        )
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Fit, (self.model, self.roles, self._reduction, self.prior)
+        return Fit, tuple(self._contents)
+
+    @property
+    def _contents(self) -> saving.Contents:
+        """What makes this fit again. A default follows from the rest."""
+        is_derived = self.model.prior is None and self.inference.is_default
+        return saving.Contents(self.model, self.roles, self._reduction, None if is_derived else self.prior)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("A Fit is immutable: update and merge return new ones.")

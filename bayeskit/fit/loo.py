@@ -1,6 +1,8 @@
 """Exact leave-one-out cross-validation."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,10 +11,10 @@ from bayeskit import priors
 from bayeskit.arrays import Array, Floats, Ints, quietly
 from bayeskit.errors import FitError
 from bayeskit.fit.rows import FittedRows
+from bayeskit.statistics import Statistic
 from bayeskit.statistics.scans import joined, others
 
-# Refits: up to how many rows all get one, and the most that there may be. A hierarchical one takes far longer.
-REFITS, POOLED_REFITS = (500, 3072), (24, 192)
+FIRST_REFITS, MOST_REFITS = 24, 192  # rows, under a hierarchical prior
 NEGLIGIBLE = 2e-3  # the change in a row's score, below which less surprising rows are not refitted
 
 
@@ -50,29 +52,36 @@ class LeaveOneOut:
 
 @quietly
 def leave_one_out(rows: FittedRows, update: priors.Update) -> LeaveOneOut:
-    """Score each row by the evidence of its group with it and without it."""
+    """Score each row by its predictive from the other rows."""
     if not len(rows):
         raise FitError("There are no rows to leave out.")
-    if update.log_evidence() == -np.inf:
+    if not update.is_default and update.log_evidence() == -np.inf:
         raise FitError(f"The rows are impossible under the prior {update.prior!r}, so none can be predicted.")
     cases, which = rows.folded() if rows.family.is_discrete else (rows, slice(None))
-    scores = cases.scanned(
-        others, lambda block, _, rest: update.log_predictives(block.without_one_copy(rest), block.groups)
-    )
-    if update.family.derives_prior or isinstance(update.prior, priors.Pooled):
+
+    def score(block: FittedRows, _: Statistic, rest: Statistic) -> Floats:
+        return update.log_predictives(block.without_one_copy(rest), block.groups, partial(_log_densities, block))
+
+    scores = cases.scanned(others, score)
+    if isinstance(update.prior, priors.Pooled):
         _refit_where_it_matters(cases, update, scores)
     return LeaveOneOut(rows.aligned(scores[which], "elpd"), rows.aligned(rows.weights, "weight").fillna(0))
 
 
+def _log_densities(rows: FittedRows, posteriors: Any) -> Floats:
+    """Score each row under a posterior of its own."""
+    query = replace(rows, groups=np.arange(len(rows))).query()
+    return query.log_densities(priors.predictive(rows.family, posteriors, query.groups, **query.extras))
+
+
 def _refit_where_it_matters(rows: FittedRows, update: priors.Update, scores: Floats) -> None:
-    """A derived prior has seen the row. So derive it again, for ever less unusual rows until that changes nothing."""
-    everyone, most = POOLED_REFITS if isinstance(update.prior, priors.Pooled) else REFITS
+    """A hierarchy has seen the row. So fit it again, for ever less unusual rows until that changes nothing."""
     sizes = np.atleast_1d(update.statistic.n)[rows.groups]
     oddity = abs(scores - np.median(scores)) + 8 / sizes
     oddity[_extremes(rows)] = np.inf  # a row that sets the prior may look ordinary under it
     order = np.argsort(-oddity, kind="stable")
-    start, stop = 0, len(rows) if len(rows) <= everyone else 24
-    while start < min(most, len(rows)):
+    start, stop = 0, FIRST_REFITS
+    while start < min(MOST_REFITS, len(rows)):
         chosen = np.sort(order[start:stop])
         found = _refitted(rows, update, chosen)
         change, scores[chosen] = abs(found - scores[chosen]), found
@@ -104,7 +113,6 @@ def _refitted(rows: FittedRows, update: priors.Update, chosen: Ints) -> Array:
         except FitError as error:
             (label,) = rows.index[rows.places[chosen[[i]]]].tolist()
             raise FitError(f"Row {label!r} cannot be left out. {error}") from None
-        parts = (whole, left) if isinstance(prior, priors.Pooled) else (whole[group], without[0])
-        with_row, without_row = (priors.update(family, prior, part).log_evidence() for part in parts)
+        with_row, without_row = (priors.update(family, prior, part).log_evidence() for part in (whole, left))
         scores[i] = with_row - without_row
     return scores

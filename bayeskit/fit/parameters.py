@@ -13,7 +13,7 @@ from bayeskit.messages import listing
 
 
 def checked_parameters(
-    model: Family[Any, Any], prior: Any, groups: Groups | None, given: Mapping[str, Any]
+    model: Family[Any, Any], belief: Any, groups: Groups | None, given: Mapping[str, Any]
 ) -> dict[str, Floats]:
     """Check that each parameter is there and has the right shape. A Series or frame is aligned by its labels."""
     if set(given) != set(model.parameters):
@@ -21,10 +21,10 @@ def checked_parameters(
             f"The parameters are {listing(model.parameters)}, but got {listing(list(given)) or 'none'}."
         )
     checked, shapes = {}, {"the groups": () if groups is None else (len(groups),)}
-    for name, marginal in model.by_parameter(prior.marginals()).items():
-        shape = marginal.batch_shape
+    for name, marginal in model.by_parameter(belief.marginals()).items():
+        shape = marginal.batch_shape[len(belief.batch_shape) :]
         keys = None if groups is None else groups.index
-        axes = [keys, *[prior.labels] * len(shape)]
+        axes = [keys, *[belief.labels] * len(shape)]
         values = checked[name] = floats(name, in_order(name, given[name], axes))
         if shape and values.shape[-len(shape) :] != shape:
             raise BayeskitError(f"{name} must have the shape {shape}, but has {values.shape}.")

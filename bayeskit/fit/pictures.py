@@ -26,21 +26,23 @@ MOST_CASES = 100  # whose predictives are averaged
 
 
 def posterior(fit: Predictor, parameter: Hashable, ax: Axes | None) -> Axes:
-    """Each group's posterior against the prior or, for many groups or a whole vector, a forest."""
+    """Each group's posterior against a proper prior or, for many groups or a whole vector, a forest."""
     if np.size(fit.statistic.n) > MOST_GROUPS or (parameter is None and fit.components is not None):
         return forest(fit, parameter, 0.95, ax)
-    (name, laws), prior = fit.marginal(fit.beliefs(), parameter), fit.marginal(fit.prior, parameter)[1]
+    name, laws = fit.marginal(fit.beliefs(), parameter)
+    prior = fit.marginal(fit.prior, parameter)[1] if fit.prior.is_proper else None
     ax, keys = axes(ax), ["posterior"] if fit.groups is None else fit.groups.index
     each = [laws[i] for i in range(len(keys))]
-    low, high = span(each or [prior])
+    (low, high), possible = span(each or [prior]), laws if prior is None else prior
     low, high = (
-        max(low - (high - low) / 4, min(prior.ppf(0), low)),
-        min(high + (high - low) / 4, max(prior.ppf(1), high)),
+        max(low - (high - low) / 4, min(np.min(possible.ppf(0)), low)),
+        min(high + (high - low) / 4, max(np.max(possible.ppf(1)), high)),
     )
     for i, (law, label) in enumerate(zip(each, keys, strict=True)):
         curve(ax, law, low, high, label, **style(i))
     top = ax.get_ylim()[1]
-    curve(ax, prior, low, high, "prior", color=GREY, linestyle="--")
+    if prior is not None:
+        curve(ax, prior, low, high, "prior", color=GREY, linestyle="--")
     ax.set_ylim(0, min(ax.get_ylim()[1], 1.5 * top))
     return finish(ax, _of_response(fit, name), "density", fit.roles.by or None)
 

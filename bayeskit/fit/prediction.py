@@ -87,10 +87,7 @@ class Predictor:
     def log_density(self, rows: Any, extra: Mapping[str, Any]) -> pd.Series:
         """The log predictive of each row."""
         query = read_query(self.model, self.roles, self.groups, rows, extra, with_y=True)
-        laws = self.laws(query)
-        values = laws.log_density_at(query.cases, query.y)
-        if (cut := query.censored) is not None:
-            values[cut] = laws[query.cases[cut]].logsf(query.y[cut])
+        values = query.log_densities(self.laws(query))
         return pd.Series(query.aligned(values), index=query.index, name="log_predictive", copy=False)
 
     def simulate(self, rows: Any, draws: int, rng: Seed, extra: Mapping[str, Any], from_prior: bool = False) -> Array:

@@ -32,6 +32,13 @@ class Query:
     extras: dict[str, Floats]  # of each case
     censored: Mask | None  # of each complete row
 
+    def log_densities(self, laws: Any) -> Floats:
+        """The log density of each complete row under its case's distribution or, if censored, its log survival."""
+        values = laws.log_density_at(self.cases, self.y)
+        if (cut := self.censored) is not None:
+            values[cut] = laws[self.cases[cut]].logsf(self.y[cut])
+        return values
+
     def aligned(self, values: Array, axis: int = 0, fill: float = np.nan) -> Array:
         """Extend values of the complete rows to all the rows."""
         if isinstance(self.complete, slice):

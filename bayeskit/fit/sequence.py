@@ -1,22 +1,29 @@
 """The evidence as it accumulates down the rows."""
 
+import itertools
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
 from bayeskit.arrays import Array
 from bayeskit.errors import FitError
 from bayeskit.fit.rows import FittedRows
-from bayeskit.priors import Pooled, Update, separate
+from bayeskit.priors import Default, Pooled, Update, separate
 from bayeskit.statistics import Statistic
 from bayeskit.statistics.scans import before
 
+MOST_LOOKS = 1000  # at the default's evidence, each of which may take an integral
+
 
 def cumulative_log_evidence(rows: FittedRows, update: Update) -> pd.Series:
-    """The sum over the groups of the evidence of each one's rows so far. A dropped row changes nothing."""
+    """The evidence of the rows up to each one. A dropped row changes nothing."""
+    if isinstance(update, Default):
+        return _at_looks(rows, update)
     if update.family.derives_prior or isinstance(update.prior, Pooled):
         raise FitError(
-            "Evidence accumulates only under an explicit prior that is not hierarchical. One that takes its scale from "
-            "the rows has seen the later ones, and refitting it as they arrive often finds effects in noise."
+            "Evidence cannot accumulate under a hierarchical prior, or an earlier release's default: those have seen "
+            "the later rows. Use fit.with_prior(None), or a prior of your own."
         )
 
     def so_far(block: FittedRows, own: Statistic, earlier: Statistic) -> Array:
@@ -27,3 +34,19 @@ def cumulative_log_evidence(rows: FittedRows, update: Update) -> pd.Series:
     previous = np.where(np.diff(rows.groups, prepend=-1), 0, np.roll(logs, 1))
     steps = np.subtract(logs, previous, out=np.zeros(len(logs)), where=previous > -np.inf)
     return rows.aligned(steps, "log_evidence").fillna(0).cumsum()
+
+
+def _at_looks(rows: FittedRows, update: Default) -> pd.Series:
+    """The default's evidence is no sum over the groups, so work it out anew at evenly spaced rows, and carry it on.
+
+    It is NaN until the rows set a scale.
+    """
+    rows, n_groups = rows[np.argsort(rows.places)], np.size(update.statistic.n)
+    ends = np.linspace(0, len(rows), min(len(rows), MOST_LOOKS) + 1).astype(np.intp)
+    logs, so_far = np.full(len(rows), np.nan), rows[:0].summarise(rows.groups[:0], n_groups)
+    for start, end in itertools.pairwise(ends):
+        added = rows[start:end]
+        so_far = so_far.merge(added.summarise(added.groups, n_groups))
+        with suppress(FitError):
+            logs[end - 1] = update.of_part(so_far).log_evidence()
+    return rows.aligned(logs, "log_evidence").ffill()

@@ -2,9 +2,10 @@
 
 from bayeskit.integrals.location import Locations, over_population
 from bayeskit.integrals.several import over_spreads
-from bayeskit.integrals.spread import Integral, log_half_cauchy, over_spread, spread_nodes, trapezoid
+from bayeskit.integrals.spread import Differences, Integral, log_half_cauchy, over_spread, spread_nodes, trapezoid
 
 __all__ = [
+    "Differences",
     "Integral",
     "Locations",
     "log_half_cauchy",

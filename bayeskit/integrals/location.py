@@ -38,7 +38,7 @@ class Locations:
 
     def log_heights(self, s: Floats) -> Floats:
         """Move to the modes for these spreads by Newton's method, and give about the log of the mass of each."""
-        at = np.interp(s, self.s, np.arange(len(self.s)))
+        at: Floats = np.interp(s, self.s, np.arange(len(self.s)))
         left, share = at.astype(np.intp), at[:, None] % 1
         right = np.minimum(left + 1, len(self.s) - 1)
         m = self.centres[left] + share * (self.centres[right] - self.centres[left])

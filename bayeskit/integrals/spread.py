@@ -6,7 +6,7 @@ The integrand is smooth and fades on both sides, so the error of the trapezoid r
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -44,6 +44,13 @@ class Integral:
         return cls(float(logs.max() + math.log(weights.mean())), float(error))
 
 
+class Differences(NamedTuple):
+    """The log Bayes factors for groups that differ: in their levels, such as means or rates, and in their variances."""
+
+    levels: Integral = Integral()
+    spreads: Integral = Integral()
+
+
 def log_half_cauchy(s: Floats, scale: float) -> Floats:
     """The log density of s, where ``exp(s)`` is half-Cauchy with this median."""
     return -np.log(math.pi * np.cosh(s - math.log(scale)))
@@ -78,7 +85,9 @@ def over_spread(
     return Integral(float(log_mass), float(error + errors[0] + (weights * errors[-len(s) :]).sum() + ROUNDING * size))
 
 
-def spread_nodes(log_height: Callable[[Floats], Floats], s: Floats, widest: float = WIDEST_STEP) -> tuple[Floats, Floats]:
+def spread_nodes(
+    log_height: Callable[[Floats], Floats], s: Floats, widest: float = WIDEST_STEP
+) -> tuple[Floats, Floats]:
     """Nodes that cover a posterior of s, and their spacings, from an even scan that starts below it."""
     heights = log_height(s)
     while heights[-1] > heights.max() - DEPTH and s[-1] < LARGEST_S:

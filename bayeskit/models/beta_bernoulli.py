@@ -6,13 +6,17 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from bayeskit.arrays import Floats, pairs
+from bayeskit.arrays import Floats, Ints, pairs
 from bayeskit.distributions import Bernoulli, Beta, BetaBinomial, Binomial, Distribution
 from bayeskit.errors import BayeskitError
 from bayeskit.frames.domains import BINARY, COUNT, Outcome, Schema
 from bayeskit.frames.roles import Roles
+from bayeskit.integrals import Differences, Integral
 from bayeskit.models.base import Model
-from bayeskit.models.defaults import share_prior
+from bayeskit.models.defaults import (
+    share_prior,
+)
+from bayeskit.priors import factors, strengthened
 from bayeskit.special import log_occam_factor
 from bayeskit.statistics import Counts, Rows, Signature, Tally
 
@@ -65,6 +69,14 @@ class BetaBernoulli(Model[Beta, Tally]):
     def default_prior(self, statistic: Tally, roles: Roles) -> Beta:
         failures, successes = statistic.counts.T
         return share_prior(successes, failures)
+
+    def pooled_evidence(self, statistic: Tally, roles: Roles, width: float) -> Integral:
+        prior = strengthened(self.default_prior(statistic, roles), width**-2)
+        return Integral(float(self.log_evidence(prior, statistic)))
+
+    def differences(self, statistic: Tally, blocks: Ints, width: float) -> Differences:
+        failures, successes = statistic.counts.T
+        return Differences(factors.of_proportions(successes, failures, blocks, width))
 
     def posterior(self, prior: Beta, statistic: Tally) -> Beta:
         failures, successes = statistic.counts.T

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from bayeskit import distributions as dist
-from bayeskit.arrays import Floats, total
+from bayeskit.arrays import Floats, Ints, total
 from bayeskit.errors import BayeskitError, DataError, FitError
 from bayeskit.frames.domains import CATEGORY_COUNT, COUNT, Labels, Schema
 from bayeskit.frames.roles import Roles
 from bayeskit.frames.table import ARRAY_LIKE
+from bayeskit.integrals import Differences, Integral
 from bayeskit.lazy import optimize, sp
 from bayeskit.models.base import Model
+from bayeskit.priors import factors, strengthened
 from bayeskit.special import log_occam_factor
 from bayeskit.statistics import Counts, Rows, Signature, Tally
 
@@ -82,6 +84,13 @@ class DirichletMultinomial(Model[dist.Dirichlet, Tally]):
         if size == 0:
             raise FitError(f"Column {roles.y[0]!r} holds no labels, so the categories are unknown. Give categories=.")
         return dist.Dirichlet(np.full(size, _best_concentration(statistic.counts)))
+
+    def pooled_evidence(self, statistic: Tally, roles: Roles, width: float) -> Integral:
+        prior = strengthened(self.default_prior(statistic, roles), width**-2)
+        return Integral(float(self.log_evidence(prior, statistic)))
+
+    def differences(self, statistic: Tally, blocks: Ints, width: float) -> Differences:
+        return Differences(factors.of_categories(statistic.counts, blocks, width))
 
     def posterior(self, prior: dist.Dirichlet, statistic: Tally) -> dist.Dirichlet:
         return dist.Dirichlet(prior.alpha + statistic.counts)

@@ -5,13 +5,21 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bayeskit.arrays import Floats, quietly, tabulated
+from bayeskit.arrays import Floats, Ints, quietly, tabulated
 from bayeskit.checks import non_negative
 from bayeskit.distributions import Gamma, NegativeBinomial, Poisson
 from bayeskit.frames.domains import EVENT_COUNT, EXPOSURE, Schema
 from bayeskit.frames.roles import Roles
+from bayeskit.integrals import Differences, Integral
+from bayeskit.lazy import sp
 from bayeskit.models.base import Model
-from bayeskit.models.defaults import rate_prior
+from bayeskit.models.defaults import (
+    NO_EVENT,
+    log_flat,
+    rate_posterior,
+    rate_prior,
+)
+from bayeskit.priors import Reference, factors
 from bayeskit.special import deviance, stirling_remainder
 from bayeskit.statistics import PoissonCounts, Rows
 
@@ -25,7 +33,7 @@ class GammaPoisson(Model[Gamma, PoissonCounts]):
     Parameters
     ----------
     prior
-        By default an exponential whose mean is up to ten times the highest rate.
+        By default Jeffreys' prior, ``1 / sqrt(rate)``.
 
     Examples
     --------
@@ -38,6 +46,7 @@ class GammaPoisson(Model[Gamma, PoissonCounts]):
 
     conjugate = Gamma
     parameters = ("rate",)
+    reference = "1 / sqrt(rate)"
     extras: ClassVar = {"exposure": EXPOSURE}
     is_discrete = True
 
@@ -48,8 +57,18 @@ class GammaPoisson(Model[Gamma, PoissonCounts]):
     def summarise(self, rows: Rows) -> PoissonCounts:
         return PoissonCounts.of(rows)
 
-    def default_prior(self, statistic: PoissonCounts, roles: Roles) -> Gamma:
+    def default_prior(self, statistic: PoissonCounts, roles: Roles) -> Reference:
         return rate_prior(self, roles, statistic, statistic.count, statistic.exposure, "every exposure is 0")
+
+    def default_posterior(self, prior: Reference, statistic: PoissonCounts) -> Gamma:
+        return rate_posterior(prior, statistic.count + 0.5, statistic.count, statistic.exposure)
+
+    def pooled_evidence(self, statistic: PoissonCounts, roles: Roles, width: float) -> Integral:
+        over_peak = stirling_remainder(statistic.count) if statistic.count else sp.gammaln(NO_EVENT)
+        return Integral(float(log_flat(width) + statistic.peak + over_peak))
+
+    def differences(self, statistic: PoissonCounts, blocks: Ints, width: float) -> Differences:
+        return Differences(factors.of_rates(statistic.count, statistic.exposure, blocks, width))
 
     def posterior(self, prior: Gamma, statistic: PoissonCounts) -> Gamma:
         return Gamma(prior.shape + statistic.count, prior.rate + statistic.exposure)

@@ -1,50 +1,62 @@
 """A Gaussian whose mean and variance are both unknown."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from bayeskit.arrays import Floats, Mask
+from bayeskit.arrays import Floats, Ints
 from bayeskit.checks import positive, real
 from bayeskit.distributions import Normal, NormalInverseGamma, StudentT
 from bayeskit.frames.domains import REAL, Schema
 from bayeskit.frames.roles import Roles
+from bayeskit.integrals import Differences, Integral
 from bayeskit.models.base import Model
-from bayeskit.models.defaults import mean_weight, no_scale, require_rows, scale_allowance, typical_variance
+from bayeskit.models.defaults import (
+    log_gaussian_evidence,
+    no_scale,
+    reference,
+    require_rows,
+    typical_variance,
+    with_spread,
+)
+from bayeskit.priors import Reference, factors
 from bayeskit.special import LOG_2PI, log_growth, log_rising_by
 from bayeskit.statistics import Moments, Rows
+from bayeskit.statistics.coarseness import is_coarse
 
 
 class UnknownVariance(Model[NormalInverseGamma, Moments]):
     """The mathematics of a Gaussian statistic, whether of the values or of their logs."""
 
     conjugate = NormalInverseGamma
+    reference = "1 / variance"
 
-    def default_prior(self, statistic: Moments, roles: Roles) -> NormalInverseGamma:
+    def default_prior(self, statistic: Moments, roles: Roles) -> Reference:
         require_rows(self, statistic, roles)
         groups = statistic.as_groups()
-        spread = groups.has_spread()
-        donors = groups.donors(spread)
-        if not (spread.any() or donors.has_spread()):
-            raise no_scale(
-                self,
-                roles,
-                "there is one row" if donors.n == 1 else "its values are all the same, or under 1e-150 apart",
-            )
-        variance = typical_variance(donors.n, donors.scatter)
-        variances = np.where(spread, (variance + groups.scatter) / groups.n, variance)
-        centre = groups.centre(variances)
-        kappa = mean_weight(groups.deviation(centre) ** 2 / variances, groups.n)
-        return NormalInverseGamma(centre, kappa, 0.5, variance * scale_allowance(len(groups.n)) / 2)
+        if not (spread := groups.has_spread()).any():
+            where = " in each group" * bool(roles.by)
+            same = f"its values are all the same{where}, or under 1e-150 apart"
+            raise no_scale(self, roles, f"there is one row{where}" if groups.n.max() == 1 else same)
+        return reference(self, roles, variance=typical_variance(groups.n - 1, groups.scatter, spread))
 
-    def tied_groups(self, statistic: Moments) -> Mask:
-        return np.asarray(~statistic.has_spread() & (statistic.n > 1))
+    def default_posterior(self, prior: Reference, statistic: Moments) -> NormalInverseGamma:
+        freedom, squares = with_spread(prior, statistic.n - 1, statistic.scatter, statistic.has_spread())
+        return NormalInverseGamma(statistic.mean, statistic.n, freedom / 2, squares / 2)
 
-    def with_typical_spread(self, statistic: Moments, groups: Mask) -> Moments:
-        donors = statistic.donors(statistic.has_spread())
-        variance = donors.scatter.sum() / (donors.n - 1).sum()
-        return replace(statistic, scatter=np.where(groups, (statistic.n - 1) * variance, statistic.scatter))
+    def pooled_evidence(self, statistic: Moments, roles: Roles, width: float) -> Integral:
+        return Integral(log_gaussian_evidence(statistic.n, statistic.scatter, width))
+
+    def differences(self, statistic: Moments, blocks: Ints, width: float) -> Differences:
+        n, scatter = statistic.n, statistic.scatter
+        return Differences(
+            factors.of_means(n, statistic.gaps()[:, None], blocks, width, np.sqrt([[scatter.sum()]])),
+            factors.of_variances(n - 1, scatter, statistic.has_spread(), blocks, width),
+        )
+
+    def is_coarse(self, statistic: Moments) -> bool:
+        return is_coarse(statistic)
 
     def posterior(self, prior: NormalInverseGamma, statistic: Moments) -> NormalInverseGamma:
         kappa = prior.kappa + statistic.n
@@ -68,7 +80,7 @@ class GaussianUnknownVariance(UnknownVariance):
     Parameters
     ----------
     prior
-        By default worth at most one row, on the scale of the spread within the groups.
+        By default ``1 / variance``, which gives the classical t and chi-squared intervals.
 
     Examples
     --------

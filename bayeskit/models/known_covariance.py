@@ -5,15 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from bayeskit.arrays import Floats, total
+from bayeskit.arrays import Floats, Ints, total
 from bayeskit.checks import labels_of, positive_definite, single
 from bayeskit.distributions import MultivariateNormal
 from bayeskit.fit.labels import require_components
 from bayeskit.frames.domains import REAL, Schema
 from bayeskit.frames.roles import Roles
+from bayeskit.integrals import Differences, Integral
 from bayeskit.models.base import Model
-from bayeskit.models.defaults import STANDARD_ERRORS, require_rows
+from bayeskit.models.defaults import (
+    log_flat,
+    reference,
+    require_rows,
+)
 from bayeskit.models.multivariate_gaussian import log_likelihood
+from bayeskit.priors import Reference, factors
 from bayeskit.special import LOG_2PI
 from bayeskit.statistics import Rows, Scatter
 from bayeskit.statistics.linalg import (
@@ -21,6 +27,7 @@ from bayeskit.statistics.linalg import (
     invert_lower,
     log_det,
     multiply,
+    solve_lower,
     squared_distance,
     trace_ratio,
     upper_root,
@@ -36,7 +43,7 @@ class MultivariateGaussianKnownCovariance(Model[MultivariateNormal, Scatter]):
     covariance
         The covariance matrix of every row, in the order of the columns.
     prior
-        By default centred on the data, ten standard errors wide, and wide enough to reach every group.
+        By default flat, which gives the classical intervals.
 
     Examples
     --------
@@ -51,6 +58,7 @@ class MultivariateGaussianKnownCovariance(Model[MultivariateNormal, Scatter]):
 
     conjugate = MultivariateNormal
     parameters = ("mean",)
+    reference = "flat in each mean"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -67,12 +75,22 @@ class MultivariateGaussianKnownCovariance(Model[MultivariateNormal, Scatter]):
     def summarise(self, rows: Rows) -> Scatter:
         return Scatter.of(rows)
 
-    def default_prior(self, statistic: Scatter, roles: Roles) -> MultivariateNormal:
+    def default_prior(self, statistic: Scatter, roles: Roles) -> Reference:
         require_rows(self, statistic, roles)
-        groups, factor = statistic.as_groups(), self._noise.factor
-        centre = groups.pooled().mean
-        width = max(STANDARD_ERRORS**2 / groups.n.min(), squared_distance(factor, groups.deviation(centre)).max())
-        return MultivariateNormal.from_factor(np.sqrt(width) * factor, mu=centre)
+        return reference(self, roles, len(roles.y))
+
+    def default_posterior(self, prior: Reference, statistic: Scatter) -> MultivariateNormal:
+        factor = self._noise.factor / np.sqrt(statistic.n)[..., None, None]
+        return MultivariateNormal.from_factor(factor, mu=statistic.mean)
+
+    def pooled_evidence(self, statistic: Scatter, roles: Roles, width: float) -> Integral:
+        n, noise, size = statistic.n, self._noise.factor, len(roles.y)
+        deviance = (n - 1) * size * LOG_2PI + n * log_det(noise) + trace_ratio(statistic.root, noise)
+        return Integral(float(log_flat(width, size) - (deviance + size * np.log(n)) / 2))
+
+    def differences(self, statistic: Scatter, blocks: Ints, width: float) -> Differences:
+        means = solve_lower(self._noise.factor, statistic.gaps())
+        return Differences(factors.of_means(statistic.n, means, blocks, width))
 
     def posterior(self, prior: MultivariateNormal, statistic: Scatter) -> MultivariateNormal:
         # Kalman's update. Both weights are products, so neither is lost as the other's complement.

@@ -5,14 +5,20 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bayeskit.arrays import Floats
+from bayeskit.arrays import Floats, Ints
 from bayeskit.checks import positive, real, single
 from bayeskit.distributions import Normal
 from bayeskit.errors import BayeskitError
 from bayeskit.frames.domains import REAL, VARIANCE, Schema
 from bayeskit.frames.roles import Roles
+from bayeskit.integrals import Differences, Integral
 from bayeskit.models.base import Model
-from bayeskit.models.defaults import STANDARD_ERRORS, require_rows
+from bayeskit.models.defaults import (
+    log_flat,
+    reference,
+    require_rows,
+)
+from bayeskit.priors import Reference, factors
 from bayeskit.special import LOG_2PI
 from bayeskit.statistics import Measurements, Moments, Rows
 
@@ -26,7 +32,7 @@ class GaussianKnownVariance(Model[Normal, Measurements]):
     variance
         The variance of every row. Leave it out where each row has its own, and name that column in ``fit``.
     prior
-        By default centred on the data, ten standard errors wide, and wide enough to reach every group.
+        By default flat, which gives the classical intervals.
 
     Examples
     --------
@@ -39,6 +45,7 @@ class GaussianKnownVariance(Model[Normal, Measurements]):
 
     conjugate = Normal
     parameters = ("mean",)
+    reference = "flat"
     extras: ClassVar = {"variance": VARIANCE}
 
     def __post_init__(self) -> None:
@@ -59,11 +66,23 @@ class GaussianKnownVariance(Model[Normal, Measurements]):
             return Measurements.of(rows)
         return Measurements.with_variance(Moments.of(rows), self.variance)
 
-    def default_prior(self, statistic: Measurements, roles: Roles) -> Normal:
+    def default_prior(self, statistic: Measurements, roles: Roles) -> Reference:
         require_rows(self, statistic, roles)
-        groups = statistic.weighted.as_groups()
-        centre = groups.pooled().mean
-        return Normal(centre, max(STANDARD_ERRORS / np.sqrt(groups.n.min()), abs(groups.deviation(centre)).max()))
+        return reference(self, roles)
+
+    def default_posterior(self, prior: Reference, statistic: Measurements) -> Normal:
+        return Normal(statistic.weighted.mean, statistic.weighted.n**-0.5)
+
+    def pooled_evidence(self, statistic: Measurements, roles: Roles, width: float) -> Integral:
+        # The natural unit is the sd of an average row.
+        integral = (LOG_2PI - np.log(statistic.n) - statistic.weighted.scatter) / 2
+        return Integral(float(log_flat(width) + _log_constant(statistic) + integral))
+
+    def differences(self, statistic: Measurements, blocks: Ints, width: float) -> Differences:
+        weighted = statistic.weighted
+        average = weighted.n.sum() / statistic.n.sum()
+        means = weighted.gaps()[:, None] * np.sqrt(average)
+        return Differences(factors.of_means(weighted.n / average, means, blocks, width))
 
     def posterior(self, prior: Normal, statistic: Measurements) -> Normal:
         root_precision, narrowing = _narrowing(prior, statistic)

@@ -1,21 +1,27 @@
 """A Gaussian whose mean is a linear function of other columns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from bayeskit.arrays import BLOCK, Floats, Ints, Mask, quietly, total
+from bayeskit.arrays import BLOCK, Floats, Ints, quietly, total
 from bayeskit.checks import positive, real
 from bayeskit.distributions import Normal, RegressionPrior, StudentT
 from bayeskit.frames.domains import REAL, Schema
 from bayeskit.frames.roles import Roles, assign_formula
+from bayeskit.integrals import Differences, Integral
+from bayeskit.models import reference_regression as default
 from bayeskit.models.base import Model
-from bayeskit.models.g_prior import g_prior
+from bayeskit.models.defaults import (
+    with_spread,
+)
 from bayeskit.models.gaussian import log_variance_integral, normal
+from bayeskit.priors import Reference
 from bayeskit.resources import slices
 from bayeskit.special import LOG_2PI
 from bayeskit.statistics import Regression, RegressionThroughOrigin, Rows
+from bayeskit.statistics.coarseness import is_coarse
 from bayeskit.statistics.linalg import diagonal, multiply, solve_lower, upper_root
 
 
@@ -28,7 +34,7 @@ class LinearRegression(Model[RegressionPrior, Regression]):
     Parameters
     ----------
     prior
-        By default a g-prior, which the units of the response and the predictors do not change.
+        By default ``1 / variance``, which gives the estimates and intervals of least squares.
 
     Examples
     --------
@@ -42,6 +48,7 @@ class LinearRegression(Model[RegressionPrior, Regression]):
 
     conjugate = RegressionPrior
     parameters = ("coef", "variance")
+    reference = "1 / variance"
     _assign_roles = staticmethod(assign_formula)
 
     def schema(self, roles: Roles, is_first: bool) -> Schema:
@@ -50,27 +57,31 @@ class LinearRegression(Model[RegressionPrior, Regression]):
     def summarise(self, rows: Rows) -> Regression:
         return (Regression if "intercept" in rows.extras else RegressionThroughOrigin).of(rows)
 
-    def default_prior(self, statistic: Regression, roles: Roles) -> RegressionPrior:
-        return g_prior(self, statistic, roles)
+    def default_prior(self, statistic: Regression, roles: Roles) -> Reference:
+        return default.regression_prior(self, statistic, roles)
 
-    def tied_groups(self, statistic: Regression) -> Mask:
-        fit = statistic.free_slopes().least_squares(statistic.unit_basis())
-        return np.asarray(~fit.has_spread & (fit.freedom > 0))
+    def default_posterior(self, prior: Reference, statistic: Regression) -> RegressionPrior:
+        found = default.residuals(statistic, lambda: prior.borrowed("root"))
+        freedom, squares = with_spread(prior, found.freedom, found.squares, found.has_spread)
+        rows = [statistic.as_groups().rows_less(origin := np.zeros(prior.n_components))]
+        if len(found.lacking):
+            rows.append(default.borrowed_rows(prior, found, squares / freedom, len(origin) + 1))
+        posterior = _from_root(upper_root(*rows), origin, freedom / 2, squares / 2)
+        return posterior if np.ndim(statistic.n) else posterior[0]
 
-    def with_typical_spread(self, statistic: Regression, groups: Mask) -> Regression:
-        fit, root = statistic.least_squares(statistic.unit_basis()), statistic.root.copy()
-        variance = fit.squares.sum() / max(fit.freedom[fit.has_spread].sum(), 1)
-        squares = np.maximum(root[:, -1, -1] ** 2 + fit.freedom * variance - fit.squares, 0)
-        root[groups, -1, -1] = np.sqrt(squares[groups])
-        return replace(statistic, root=root)
+    def pooled_evidence(self, statistic: Regression, roles: Roles, width: float) -> Integral:
+        assert roles.design is not None
+        return default.pooled_evidence(statistic, roles.design, width)
+
+    def differences(self, statistic: Regression, blocks: Ints, width: float) -> Differences:
+        return default.differences(statistic, blocks, width)
+
+    def is_coarse(self, statistic: Regression) -> bool:
+        return is_coarse(statistic.column(-1))
 
     def posterior(self, prior: RegressionPrior, statistic: Regression) -> RegressionPrior:
         root = _updated_root(prior, statistic)
-        upper, squares = root[..., :-1, :-1], root[..., -1, -1] ** 2
-        mu = prior.mu + solve_lower(upper[..., ::-1, ::-1], root[..., -2::-1, -1])[..., ::-1]  # reversed, it is lower
-        return RegressionPrior.from_factor(
-            upper.mT, mu=mu, shape=prior.shape + statistic.n / 2, scale=prior.scale + squares / 2
-        )
+        return _from_root(root, prior.mu, prior.shape + statistic.n / 2, prior.scale + root[..., -1, -1] ** 2 / 2)
 
     def log_evidence(self, prior: RegressionPrior, statistic: Regression) -> Floats:
         pivots = diagonal(_updated_root(prior, statistic))
@@ -126,6 +137,13 @@ def _line(variance: Any, loc: Floats, spread: Floats) -> StudentT:
     """The law of a normal with ``spread`` times an inverse gamma variance. Through the origin, that may be 0."""
     scale = np.sqrt(variance.scale / variance.shape) * np.sqrt(spread)
     return StudentT(2 * variance.shape, loc, np.maximum(scale, np.finfo(float).tiny))
+
+
+def _from_root(root: Floats, origin: Floats, shape: Floats, scale: Floats) -> RegressionPrior:
+    """The least squares fit of a root whose last column is the response less ``design @ origin``."""
+    upper = root[..., :-1, :-1]
+    step = solve_lower(upper[..., ::-1, ::-1], root[..., -2::-1, -1])[..., ::-1]  # reversed, it is lower
+    return RegressionPrior.from_factor(upper.mT, mu=origin + step, shape=shape, scale=scale)
 
 
 def _updated_root(prior: RegressionPrior, statistic: Regression) -> Floats:

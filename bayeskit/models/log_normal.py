@@ -8,6 +8,7 @@ from bayeskit.arrays import Floats
 from bayeskit.checks import real
 from bayeskit.frames.domains import POSITIVE, Schema
 from bayeskit.frames.roles import Roles
+from bayeskit.integrals import Integral
 from bayeskit.models import gaussian
 from bayeskit.statistics import LogMoments, Moments, Rows
 
@@ -43,6 +44,9 @@ class LogNormal(gaussian.UnknownVariance):
 
     def log_evidence(self, prior: dist.NormalInverseGamma, statistic: Moments) -> Floats:
         return super().log_evidence(prior, statistic) + _log_jacobian(statistic)
+
+    def pooled_evidence(self, statistic: Moments, roles: Roles, width: float) -> Integral:
+        return super().pooled_evidence(statistic, roles, width) + Integral(float(_log_jacobian(statistic)))
 
     def likelihood(self, log_mean: Any, log_variance: Any) -> dist.LogNormal:
         """The law of a row, given the parameters."""

@@ -1,11 +1,11 @@
 """A Gaussian vector whose mean and covariance are both unknown."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from bayeskit.arrays import Floats, Ints, Mask, tabulated, total
+from bayeskit.arrays import Floats, Ints, tabulated, total
 from bayeskit.distributions import (
     Distribution,
     InverseWishart,
@@ -15,19 +15,17 @@ from bayeskit.distributions import (
 )
 from bayeskit.frames.domains import REAL, Schema
 from bayeskit.frames.roles import Roles
-from bayeskit.messages import listing
+from bayeskit.integrals import Differences, Integral
 from bayeskit.models.base import Model
 from bayeskit.models.defaults import (
-    mean_weight,
-    no_scale,
     require_rows,
-    scale_allowance,
-    typical_diagonal,
-    typical_variance,
 )
+from bayeskit.models.reference_multivariate import completed, covariance_prior, log_pooled_evidence
+from bayeskit.priors import Reference, factors
 from bayeskit.special import LOG_2PI, log_rising
 from bayeskit.statistics import Rows, Scatter
-from bayeskit.statistics.linalg import column_squares, grow_factor, log_det, squared_distance, trace_ratio, upper_root
+from bayeskit.statistics.coarseness import has_coarse_column
+from bayeskit.statistics.linalg import grow_factor, log_det, trace_ratio
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class MultivariateGaussian(Model[NormalInverseWishart, Scatter]):
     Parameters
     ----------
     prior
-        By default it has d degrees of freedom in d dimensions, and the diagonal scale matrix of most evidence.
+        By default ``1 / det(covariance)**d`` in d dimensions, which gives each column its classical intervals.
 
     Examples
     --------
@@ -51,6 +49,7 @@ class MultivariateGaussian(Model[NormalInverseWishart, Scatter]):
 
     conjugate = NormalInverseWishart
     parameters = ("mean", "covariance")
+    reference = "1 / det(covariance)**d"
 
     def schema(self, roles: Roles, is_first: bool) -> Schema:
         self._require_columns(roles)
@@ -59,26 +58,25 @@ class MultivariateGaussian(Model[NormalInverseWishart, Scatter]):
     def summarise(self, rows: Rows) -> Scatter:
         return Scatter.of(rows)
 
-    def default_prior(self, statistic: Scatter, roles: Roles) -> NormalInverseWishart:
+    def default_prior(self, statistic: Scatter, roles: Roles) -> Reference:
         require_rows(self, statistic, roles)
-        groups, size = statistic.as_groups(), len(roles.y)
-        spread = groups.has_spread()
-        donors = groups.donors(spread)
-        if not (spread.any() or donors.has_spread()) or (scales := typical_scales(donors)) is None:
-            raise no_scale(self, roles, degeneracy(donors.pooled(), roles))
-        psi, most = np.minimum(*scales), scales[1]
-        weight = size + np.where(spread, groups.n - 1, 0)
-        roots = upper_root(groups.root * spread[:, None, None], np.diag(np.sqrt(psi))) / np.sqrt(weight)[:, None, None]
-        centre = groups.centre(column_squares(roots))
-        kappa = mean_weight(squared_distance(roots.mT, groups.deviation(centre)), groups.n, size)
-        scale = np.minimum(psi * scale_allowance(len(groups.n)), most)
-        return NormalInverseWishart(centre, kappa, size, np.diag(scale))
+        return covariance_prior(self, statistic.as_groups(), roles)
 
-    def tied_groups(self, statistic: Scatter) -> Mask:
-        return np.asarray(~statistic.has_spread() & (statistic.n > 1))
+    def default_posterior(self, prior: Reference, statistic: Scatter) -> NormalInverseWishart:
+        factor, df = completed(prior, statistic)
+        return NormalInverseWishart.from_factor(factor, mu=statistic.mean, kappa=statistic.n, df=df)
 
-    def with_typical_spread(self, statistic: Scatter, groups: Mask) -> Scatter:
-        return with_typical_spread(statistic, groups)
+    def pooled_evidence(self, statistic: Scatter, roles: Roles, width: float) -> Integral:
+        return Integral(log_pooled_evidence(statistic, width))
+
+    def differences(self, statistic: Scatter, blocks: Ints, width: float) -> Differences:
+        return Differences(
+            factors.of_means(statistic.n, statistic.gaps(), blocks, width, statistic.within().root[0]),
+            factors.of_covariances(statistic.n - 1, statistic.root, statistic.has_spread(), blocks, width),
+        )
+
+    def is_coarse(self, statistic: Scatter) -> bool:
+        return has_coarse_column(statistic)
 
     def posterior(self, prior: NormalInverseWishart, statistic: Scatter) -> NormalInverseWishart:
         kappa = prior.kappa + statistic.n
@@ -126,37 +124,3 @@ def log_covariance_integral(prior: InverseWishart | NormalInverseWishart, n: Flo
 
 def _rows(prior: NormalInverseWishart, statistic: Scatter) -> Floats:
     return statistic.rows_about(prior.mu, prior.kappa / (prior.kappa + statistic.n) * statistic.n)
-
-
-def typical_scales(donors: Scatter) -> tuple[Floats, Floats] | None:
-    """The diagonal scale of most evidence, if there is one, and the most that it should be.
-
-    For unrelated columns it is d variances, which would bias each variance of a small group upwards.
-    """
-    if (psi := typical_diagonal(donors.n, donors.root)) is None:
-        return None
-    return psi, scale_allowance(1) * np.array([typical_variance(donors.n, x) for x in donors.column_scatter().T.copy()])
-
-
-def with_typical_spread(statistic: Scatter, groups: Mask) -> Scatter:
-    """The statistic as if these groups were as spread out as the average one without ties."""
-    donors = statistic.donors(statistic.has_spread())
-    typical = upper_root(donors.root.reshape(-1, donors.root.shape[-1])) / np.sqrt((donors.n - 1).sum())
-    # n rows span at most n - 1 directions.
-    size, freedom = len(typical), statistic.n[:, None, None] - 1
-    filled = typical * np.sqrt(np.maximum(freedom, size)) * (np.arange(size)[:, None] < freedom)
-    return replace(statistic, root=np.where(groups[:, None, None], filled, statistic.root))
-
-
-def degeneracy(pooled: Scatter, roles: Roles) -> str:
-    """Why these rows do not set a scale in every direction."""
-    if pooled.n == 1:
-        return "there is one row"
-    scaled, where = pooled.root / pooled.rounding(), " within the groups" if roles.by else ""
-    for j, name in enumerate(roles.y):
-        if scaled[:, j] @ scaled[:, j] <= 1:
-            return f"column {name!r} is constant{where} (leave it out)"
-    j = int(np.argmin(np.diagonal(scaled) > np.sqrt(len(scaled))))
-    return (
-        f"column {roles.y[j]!r} is a linear function of {listing(roles.y[:j]) or 'the others'}{where} (leave one out)"
-    )

@@ -5,17 +5,30 @@ from typing import Any
 
 import numpy as np
 
-from bayeskit.arrays import Floats, Ints, Mask
+from bayeskit.arrays import Floats, Ints
 from bayeskit.checks import labels_of, real, single, vector
 from bayeskit.distributions import Distribution, InverseWishart, MultivariateNormal, MultivariateStudentT
 from bayeskit.fit.labels import require_components
 from bayeskit.frames.domains import REAL, Schema
 from bayeskit.frames.roles import Roles
+from bayeskit.integrals import Differences, Integral
 from bayeskit.models import multivariate_gaussian as full
 from bayeskit.models.base import Model
-from bayeskit.models.defaults import no_scale, require_rows
+from bayeskit.models.defaults import (
+    require_rows,
+)
+from bayeskit.models.known_mean import known_mean_evidence
+from bayeskit.models.reference_multivariate import (
+    completed,
+    covariance_prior,
+    log_flat_covariance_integral,
+    log_pooled_evidence,
+    spans,
+)
+from bayeskit.priors import Reference, factors
 from bayeskit.statistics import Rows, Scatter
-from bayeskit.statistics.linalg import grow_factor
+from bayeskit.statistics.coarseness import has_coarse_column
+from bayeskit.statistics.linalg import grow_factor, squared_distance
 
 
 @dataclass(frozen=True)
@@ -27,7 +40,7 @@ class MultivariateGaussianKnownMean(Model[InverseWishart, Scatter]):
     mean
         The mean of every row, in the order of the columns.
     prior
-        By default it has d degrees of freedom in d dimensions, and the diagonal scale matrix of most evidence.
+        By default ``1 / det(covariance)**d`` in d dimensions, which gives each column its classical intervals.
 
     Examples
     --------
@@ -41,6 +54,7 @@ class MultivariateGaussianKnownMean(Model[InverseWishart, Scatter]):
 
     conjugate = InverseWishart
     parameters = ("covariance",)
+    reference = "1 / det(covariance)**d"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -57,20 +71,30 @@ class MultivariateGaussianKnownMean(Model[InverseWishart, Scatter]):
     def summarise(self, rows: Rows) -> Scatter:
         return Scatter.of(rows)
 
-    def default_prior(self, statistic: Scatter, roles: Roles) -> InverseWishart:
+    def default_prior(self, statistic: Scatter, roles: Roles) -> Reference:
         require_rows(self, statistic, roles)
-        groups = statistic.as_groups().about(self.mean)
-        donors = groups[spread] if (spread := groups.has_spread()).any() else groups.within()
-        if not donors.has_spread().all() or (scales := full.typical_scales(donors)) is None:
-            raise no_scale(self, roles, full.degeneracy(groups.within()[0], roles))
-        return InverseWishart(len(self.mean), np.diag(np.minimum(*scales)))
+        return covariance_prior(self, statistic.as_groups().about(self.mean), roles)
 
-    def tied_groups(self, statistic: Scatter) -> Mask:
-        return ~statistic.about(self.mean).has_spread()
+    def default_posterior(self, prior: Reference, statistic: Scatter) -> InverseWishart:
+        factor, df = completed(prior, statistic.about(self.mean))
+        return InverseWishart.from_factor(factor, df=df)
 
-    def with_typical_spread(self, statistic: Scatter, groups: Mask) -> Scatter:
-        filled = full.with_typical_spread(statistic.about(self.mean), groups)
-        return Scatter(statistic.n, filled.mean, filled.mean_rest, filled.digest, filled.root)
+    def pooled_evidence(self, statistic: Scatter, roles: Roles, width: float) -> Integral:
+        if spans(statistic):
+            distance = statistic.n * squared_distance(statistic.root.T, statistic.deviation(self.mean))
+            against = factors.of_known_mean(statistic.n, distance, len(self.mean), width)
+            return Integral(log_pooled_evidence(statistic, width)) - against
+        if spans(about := statistic.about(self.mean)):
+            return Integral(log_flat_covariance_integral(about, width))
+        columns = (known_mean_evidence(statistic.column(j), mean, width) for j, mean in enumerate(self.mean))
+        return sum(columns, Integral())
+
+    def differences(self, statistic: Scatter, blocks: Ints, width: float) -> Differences:
+        about = statistic.about(self.mean)
+        return Differences(spreads=factors.of_covariances(statistic.n, about.root, about.has_spread(), blocks, width))
+
+    def is_coarse(self, statistic: Scatter) -> bool:
+        return has_coarse_column(statistic)
 
     def posterior(self, prior: InverseWishart, statistic: Scatter) -> InverseWishart:
         factor, _ = grow_factor(prior.factor, statistic.rows_about(self.mean, statistic.n))

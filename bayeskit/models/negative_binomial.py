@@ -6,13 +6,21 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bayeskit import distributions as dist
-from bayeskit.arrays import Floats, pairs
+from bayeskit.arrays import Floats, Ints, pairs
 from bayeskit.checks import positive, probability
 from bayeskit.frames.domains import EVENT_COUNT, Schema
 from bayeskit.frames.roles import Roles
+from bayeskit.integrals import Differences, Integral
+from bayeskit.lazy import sp
 from bayeskit.models.base import Model
-from bayeskit.models.defaults import share_prior
-from bayeskit.special import binomial_deviance, log_occam_factor
+from bayeskit.models.defaults import (
+    NO_EVENT,
+    log_flat,
+    reference,
+    require_rows,
+)
+from bayeskit.priors import Reference, factors
+from bayeskit.special import binomial_deviance, log_beta_pair_remainder, log_occam_factor
 from bayeskit.statistics import Failures, Rows
 
 
@@ -27,7 +35,7 @@ class BetaNegativeBinomial(Model[dist.Beta, Failures]):
     r
         The number of successes, which need not be whole.
     prior
-        By default as for `BetaBernoulli`, and never worth more than a row.
+        By default Jeffreys' prior, ``1 / (p sqrt(1 - p))``.
 
     Examples
     --------
@@ -40,6 +48,7 @@ class BetaNegativeBinomial(Model[dist.Beta, Failures]):
 
     conjugate = dist.Beta
     parameters = ("p",)
+    reference = "1 / (p sqrt(1 - p))"
     is_discrete = True
     _known: ClassVar = {"r": positive}
 
@@ -50,9 +59,20 @@ class BetaNegativeBinomial(Model[dist.Beta, Failures]):
     def summarise(self, rows: Rows) -> Failures:
         return Failures.of(rows, exposure=self.r)
 
-    def default_prior(self, statistic: Failures, roles: Roles) -> dist.Beta:
-        prior, weight = share_prior(statistic.exposure, statistic.count), min(self.r, 1)
-        return dist.Beta(weight * prior.alpha, weight * prior.beta)
+    def default_prior(self, statistic: Failures, roles: Roles) -> Reference:
+        require_rows(self, statistic, roles)
+        return reference(self, roles)
+
+    def default_posterior(self, prior: Reference, statistic: Failures) -> dist.Beta:
+        return dist.Beta(statistic.exposure, statistic.count + 0.5)
+
+    def pooled_evidence(self, statistic: Failures, roles: Roles, width: float) -> Integral:
+        failures = statistic.count
+        over_peak = log_beta_pair_remainder(statistic.exposure, failures) if failures else sp.gammaln(NO_EVENT)
+        return Integral(float(log_flat(width) + statistic.peak + over_peak))
+
+    def differences(self, statistic: Failures, blocks: Ints, width: float) -> Differences:
+        return Differences(factors.of_proportions(statistic.exposure, statistic.count, blocks, width))
 
     def posterior(self, prior: dist.Beta, statistic: Failures) -> dist.Beta:
         return dist.Beta(prior.alpha + statistic.exposure, prior.beta + statistic.count)

@@ -1,18 +1,25 @@
 """Values that are uniform from 0 to an unknown bound."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from bayeskit import distributions as dist
-from bayeskit.arrays import Floats, Mask
+from bayeskit.arrays import Floats, Ints
 from bayeskit.checks import positive
 from bayeskit.distributions.pareto import log_excess
 from bayeskit.frames.domains import NON_NEGATIVE, Schema
 from bayeskit.frames.roles import Roles
+from bayeskit.integrals import Differences, Integral
 from bayeskit.models.base import Model
-from bayeskit.models.defaults import no_scale, require_rows
+from bayeskit.models.defaults import (
+    log_flat,
+    no_scale,
+    reference,
+    require_rows,
+)
+from bayeskit.priors import Reference, factors
 from bayeskit.statistics import Maximum, Rows
 
 
@@ -23,7 +30,7 @@ class UniformPareto(Model[dist.Pareto, Maximum]):
     Parameters
     ----------
     prior
-        By default worth one row, at the smallest of the groups' maxima.
+        By default ``1 / upper``, which gives the classical intervals.
 
     Examples
     --------
@@ -35,6 +42,7 @@ class UniformPareto(Model[dist.Pareto, Maximum]):
 
     conjugate = dist.Pareto
     parameters = ("upper",)
+    reference = "1 / upper"
 
     def schema(self, roles: Roles, is_first: bool) -> Schema:
         self._require_one_column(roles, "a fit for each")
@@ -43,18 +51,24 @@ class UniformPareto(Model[dist.Pareto, Maximum]):
     def summarise(self, rows: Rows) -> Maximum:
         return Maximum.of(rows)
 
-    def default_prior(self, statistic: Maximum, roles: Roles) -> dist.Pareto:
+    def default_prior(self, statistic: Maximum, roles: Roles) -> Reference:
         require_rows(self, statistic, roles)
         maxima = statistic.as_groups().maximum
         if not maxima.any():
             raise no_scale(self, roles, "every value is 0")
-        return dist.Pareto(1, maxima[maxima > 0].min())
+        return reference(self, roles, maximum=np.exp(np.log(maxima[maxima > 0]).mean()))
 
-    def tied_groups(self, statistic: Maximum) -> Mask:
-        return np.asarray(statistic.maximum == 0)
+    def default_posterior(self, prior: Reference, statistic: Maximum) -> dist.Pareto:
+        n, maximum = statistic.n, statistic.maximum
+        if maximum.all():
+            return dist.Pareto(n, maximum)
+        return dist.Pareto(n + (maximum == 0), np.where(maximum, maximum, prior.borrowed("maximum")))
 
-    def with_typical_spread(self, statistic: Maximum, groups: Mask) -> Maximum:
-        return replace(statistic, maximum=np.where(groups, statistic.maximum.max(), statistic.maximum))
+    def pooled_evidence(self, statistic: Maximum, roles: Roles, width: float) -> Integral:
+        return Integral(float(log_flat(width) - np.log(statistic.n) - statistic.n * np.log(statistic.maximum)))
+
+    def differences(self, statistic: Maximum, blocks: Ints, width: float) -> Differences:
+        return Differences(factors.of_bounds(statistic.n, statistic.maximum, blocks, width))
 
     def posterior(self, prior: dist.Pareto, statistic: Maximum) -> dist.Pareto:
         return dist.Pareto(prior.shape + statistic.n, np.maximum(prior.minimum, statistic.maximum))

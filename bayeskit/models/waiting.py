@@ -2,20 +2,27 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from bayeskit.arrays import Array, Floats, Mask, quietly
+from bayeskit.arrays import Array, Floats, Ints, quietly
 from bayeskit.checks import non_negative, positive
 from bayeskit.distributions import BetaPrime, Burr, Exponential, Gamma, LogLomax, Lomax, Pareto, Weibull
 from bayeskit.distributions.pareto import log_excess
 from bayeskit.frames.domains import NON_NEGATIVE, OBSERVED, POSITIVE, Domain, Schema, at_least
 from bayeskit.frames.roles import Roles
+from bayeskit.integrals import Differences, Integral
 from bayeskit.lazy import sp
 from bayeskit.models.base import Model
-from bayeskit.models.defaults import rate_prior
+from bayeskit.models.defaults import (
+    NO_EVENT,
+    log_flat,
+    rate_posterior,
+    rate_prior,
+)
+from bayeskit.priors import Reference, factors
 from bayeskit.special import log_growth, log_rising_by
 from bayeskit.statistics import Rows, Waits
 
@@ -25,6 +32,7 @@ class Waiting(Model[Gamma, Waits]):
 
     conjugate = Gamma
     parameters = ("rate",)
+    reference = "1 / rate"
     extras: ClassVar[Mapping[str, Domain]] = {"observed": OBSERVED}
 
     @abstractmethod
@@ -35,16 +43,20 @@ class Waiting(Model[Gamma, Waits]):
         self._require_one_column(roles, "a fit for each")
         return Schema(self._domain(), self.extras)
 
-    def default_prior(self, statistic: Waits, roles: Roles) -> Gamma:
+    def default_prior(self, statistic: Waits, roles: Roles) -> Reference:
         if_no_time = "every value is the least possible, or so small that its power is 0"
         return rate_prior(self, roles, statistic, statistic.events, statistic.time, if_no_time)
 
-    def tied_groups(self, statistic: Waits) -> Mask:
-        return np.asarray((statistic.time == 0) & (statistic.events > 0))
+    def default_posterior(self, prior: Reference, statistic: Waits) -> Gamma:
+        events = statistic.events
+        return rate_posterior(prior, np.where(events, events, NO_EVENT), events, statistic.time)
 
-    def with_typical_spread(self, statistic: Waits, groups: Mask) -> Waits:
-        typical = statistic.events * statistic.time.sum() / statistic.events.sum()
-        return replace(statistic, time=np.where(groups, typical, statistic.time))
+    def pooled_evidence(self, statistic: Waits, roles: Roles, width: float) -> Integral:
+        integral = sp.gammaln(statistic.events or NO_EVENT) - statistic.events * np.log(statistic.time)
+        return Integral(float(log_flat(width) + statistic.constant + integral))
+
+    def differences(self, statistic: Waits, blocks: Ints, width: float) -> Differences:
+        return Differences(factors.of_rates(statistic.events, statistic.time, blocks, width))
 
     def posterior(self, prior: Gamma, statistic: Waits) -> Gamma:
         return Gamma(prior.shape + statistic.events, prior.rate + statistic.time)
@@ -72,7 +84,7 @@ class GammaExponential(Waiting):
     Parameters
     ----------
     prior
-        By default an exponential whose mean is up to ten times the highest rate.
+        By default ``1 / rate``, which gives the classical intervals.
 
     Examples
     --------
@@ -184,10 +196,6 @@ class GammaKnownShape(Waiting):
 
     def summarise(self, rows: Rows) -> Waits:
         return Waits.of(rows, lambda y: (y, (self.shape - 1) * np.log(y) - sp.gammaln(self.shape)), self.shape)
-
-    def default_prior(self, statistic: Waits, roles: Roles) -> Gamma:
-        prior, weight = super().default_prior(statistic, roles), min(self.shape, 1)  # never worth more than a row
-        return Gamma(weight * prior.shape, weight * prior.rate)
 
     def likelihood(self, rate: Any) -> Gamma:
         """The law of a row, given the rate."""

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -28,6 +28,8 @@ VAGUE: dict[type, Any] = {
 class Update(ABC):
     """The posterior and the evidence of each group."""
 
+    is_default: ClassVar[bool] = False  # whether the evidence is that of prior=None, and not the prior's own
+
     def __init__(self, family: Family[Any, Any], prior: Any, statistic: Statistic) -> None:
         self.family, self.prior, self.statistic = family, prior, statistic
 
@@ -43,9 +45,16 @@ class Update(ABC):
         """Bounds on its numerical errors, which add up."""
         return 0.0
 
+    def log_factor_of_spreads(self) -> float:
+        """The part of a default's log evidence that is for groups with unequal variances."""
+        return 0.0
+
     @abstractmethod
-    def log_predictives(self, without: Statistic, groups: Ints) -> Floats:
-        """The log probability of the rows that each of these lacks of its group, given all the other rows."""
+    def log_predictives(self, without: Statistic, groups: Ints, log_density: Callable[[Any], Floats]) -> Floats:
+        """The log probability of the row that each of these lacks of its group, given all the other rows.
+
+        ``log_density`` gives that of each row under a posterior, for a prior that has no evidence to subtract.
+        """
 
     @abstractmethod
     def average_without(self, without: Statistic, groups: Ints, value: Callable[[Any, slice], Floats]) -> Floats:
@@ -62,7 +71,7 @@ class Separate(Update):
     def log_evidence(self) -> float:
         return float(np.sum(self.log_evidences()))
 
-    def log_predictives(self, without: Statistic, groups: Ints) -> Floats:
+    def log_predictives(self, without: Statistic, groups: Ints, log_density: Callable[[Any], Floats]) -> Floats:
         return self._by_group[groups] - type(self)(self.family, self.prior, without).log_evidences()
 
     def average_without(self, without: Statistic, groups: Ints, value: Callable[[Any, slice], Floats]) -> Floats:

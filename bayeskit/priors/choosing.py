@@ -12,6 +12,7 @@ from bayeskit.frames.roles import Roles
 from bayeskit.priors.base import VAGUE
 from bayeskit.priors.pooled import Pooled, hyperprior
 from bayeskit.priors.populations import POPULATIONS
+from bayeskit.priors.reference import Reference
 from bayeskit.statistics import Statistic
 
 STRAY = 1e-12  # the probability that a numeric prior may put beyond the parameter's range
@@ -31,7 +32,10 @@ def checked_prior(family: Family[Any, Any], given: Any) -> Any:
             f"The groups share one prior, but this is a batch of shape {prior.batch_shape}. "
             "To carry each group's posterior forward, use fit.update(data)."
         )
-    _require_suitable(family, prior)
+    if not isinstance(prior, Reference):
+        _require_suitable(family, prior)
+    elif prior.density != family.reference:
+        _refuse(family, prior, "That is another model's default. For this one's, leave the prior out.")
     return prior
 
 

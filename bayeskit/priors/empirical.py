@@ -17,7 +17,6 @@ from bayeskit.priors.base import Conjugate
 from bayeskit.priors.populations import POPULATIONS
 from bayeskit.priors.strength import strengthened
 from bayeskit.statistics import Statistic
-from bayeskit.statistics.scans import merged
 
 MOST_NUMBERS = 40  # in a prior whose derivatives are found by differences
 MOST_CATEGORIES = 2000
@@ -31,13 +30,11 @@ Derivatives = Callable[[Floats, Floats], tuple[Floats, Floats]]
 def empirical_prior(family: Family[Any, Any], statistic: Any, roles: Roles) -> Any:
     """Find it by Newton's method, and refuse unless that ends on a peak which beats complete pooling."""
     if family.conjugate in (dist.Pareto, dist.RegressionPrior):
-        raise FitError(
-            f"{type(family).__name__} has no empirical prior. Its default already takes a scale from the rows."
-        )
+        raise FitError(f"{type(family).__name__} has no empirical prior. Its default needs none.")
     if np.size(statistic.n) < 2:
         raise _no_maximum(family, "it takes at least two groups to see how groups differ")
-    pooled = merged(statistic)
-    everyone = family.posterior(strengthened(family.default_prior(statistic, roles), 1e-3), pooled)
+    pooled = statistic.pooled()
+    everyone = family.default_posterior(family.default_prior(pooled, roles._replace(by=())), pooled)
 
     def evidence(prior: Any) -> float:
         return float(np.nan_to_num(Conjugate(family, prior, statistic).log_evidences().sum(), nan=-np.inf))

@@ -1,6 +1,5 @@
 """A hierarchical prior's posterior of the population's location m and log spread s, on the nodes of its integral."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np

@@ -115,7 +115,7 @@ class Hierarchical(Update):
     def errors(self) -> Floats:
         return self._joint.grid.error + (self.prior.mixing.grid.error if len(self.prior.mixing.tallies.first) else 0)
 
-    def log_predictives(self, without: Statistic, groups: Ints) -> Floats:
+    def log_predictives(self, without: Statistic, groups: Ints, log_density: Callable[[Any], Floats]) -> Floats:
         return self._taken_out(without, groups, lambda laws, logs, block: -sp.logsumexp(logs, axis=0))
 
     def average_without(self, without: Statistic, groups: Ints, value: Callable[[Any, slice], Floats]) -> Floats:

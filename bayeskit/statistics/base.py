@@ -113,6 +113,13 @@ class Statistic(ABC):
     def merge(self, other: Self) -> Self:
         """The statistic of the rows of both, group by group."""
 
+    def pooled(self) -> Self:
+        """The statistic of all the groups' rows together. There must be some groups."""
+        rest = self
+        while (half := len(rest.n) // 2) > 0:
+            rest = rest[:half].merge(rest[half : 2 * half]).map(lambda *x: np.concatenate(x), rest[2 * half :])
+        return rest[0]
+
     def is_finite(self) -> bool:
         """False if a sum overflowed, or if an unchecked row was missing or invalid."""
         return True

@@ -1,12 +1,11 @@
 """Counts and means that merge without loss, far from zero too."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from bayeskit.arrays import Array, Floats, Mask, ratio
+from bayeskit.arrays import Array, Floats, ratio
 from bayeskit.statistics.base import Statistic
 
 ROUNDING = 4 * np.finfo(float).eps  # values that differ by this share of their size differ by rounding alone
@@ -30,27 +29,13 @@ class Centred(Statistic):
     mean_rest: Floats
     digest: Any  # uint64
 
-    @abstractmethod
-    def pooled(self) -> Self:
-        """The statistic of all the groups' rows together."""
-
-    def donors(self, has_spread: Mask) -> Self:
-        """The groups that can set a scale: those with spread or, failing any, all the rows as one group."""
-        if has_spread.all():
-            return self
-        return self[has_spread] if has_spread.any() else self.pooled().as_groups()
-
     def deviation(self, origin: Floats) -> Floats:
         """The mean less ``origin``."""
         return (self.mean - origin) + self.mean_rest
 
-    def centre(self, variances: Floats) -> Floats:
-        """The average of the groups' means, weighted by the inverse of these variances."""
-        variances, means, rests = (np.ascontiguousarray(x.T) for x in (variances, self.mean, self.mean_rest))
-        weights, origin = variances.min(axis=-1, keepdims=True) / variances, means[..., 0]
-        for _ in range(2):  # again from the first result, in case the first group is far from the rest
-            origin = origin + (weights * (means - origin[..., None] + rests)).sum(axis=-1) / weights.sum(axis=-1)
-        return origin
+    def gaps(self) -> Floats:
+        """Each group's mean less that of the largest group, which keeps their digits far from zero."""
+        return self.deviation(self.mean[self.n.argmax()])
 
     def _along_mean(self, values: Floats) -> Floats:
         """Shape one value for each group so that it broadcasts against the mean."""

@@ -52,6 +52,9 @@ class Tally(Statistic):
     def merge(self, other: Self) -> Self:
         return type(self)(self.n + other.n, self.counts + other.counts)
 
+    def pooled(self) -> Self:
+        return self.map(lambda field: field.sum(axis=0))
+
     def tallies(self) -> tuple[Floats, ...]:
         """All that the likelihood depends on, besides `log_peak`."""
         return tuple(self.counts.T)
@@ -130,6 +133,9 @@ class Counts(Tally):
     def merge(self, other: Self) -> Self:
         peak = self.peak + other.peak - pooling_loss(self.counts, other.counts)
         return type(self)(self.n + other.n, self.counts + other.counts, peak, np.add(self.digest, other.digest))
+
+    def pooled(self) -> Self:
+        return replace(super().pooled(), peak=self.log_likelihood(proportions(self.totals())).sum())
 
     def log_peak(self) -> Floats:
         return self.peak

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayeskit.arrays import BLOCK, Floats, ratio, read_only, total
+from bayeskit.arrays import Floats, ratio, read_only, total
 from bayeskit.lazy import LazyModule, scipy_linalg
-from bayeskit.resources import in_threads, slices
 
 if TYPE_CHECKING:
     from bayeskit.statistics import matrix_kernels as kernels
@@ -63,23 +62,6 @@ def principal_axes(matrices: Floats, size: int) -> tuple[Floats, Floats, Floats]
     turned = turned.reshape(matrices.shape)
     spreads = np.sqrt(total(turned[..., :size] ** 2))
     return spreads, ratio(turned[..., :size], spreads[..., None]), turned[..., size:]
-
-
-def ridge_sums(roots: Floats, scales: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
-    """Weighted sums over ``M = I + (R scales)'(R scales)``: of log det M, its inverse's diagonal, and that squared.
-
-    The last is the whole inverse, entry by entry.
-    """
-
-    def add_up(block: slice) -> tuple[float, Floats, Floats]:
-        traces, squares = np.zeros(len(scales)), np.zeros((len(scales), len(scales)))
-        ridged = upper_root(np.eye(len(scales)), roots[block] * scales)
-        kernels.add_products(_stack(invert_lower(ridged.mT).mT), weights[block], traces, squares)
-        return total(weights[block] * log_det(ridged)), traces, squares
-
-    parts = in_threads(add_up, slices(len(roots), max(BLOCK // len(scales) ** 2, 16)))
-    log_dets, traces, squares = (sum(column[1:], column[0]) for column in zip(*parts, strict=True))
-    return log_dets, traces, np.maximum(squares, squares.T)
 
 
 def _stack(matrices: Floats) -> Floats:

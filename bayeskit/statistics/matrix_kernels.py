@@ -61,23 +61,6 @@ def invert_upper(roots: Array, inverses: Array) -> None:
 
 
 @compiled
-def add_products(roots: Array, weights: Array, traces: Array, squares: Array) -> None:
-    """For each ``R R'``, add its weighted diagonal to ``traces``, and its squared upper triangle to ``squares``."""
-    size = len(traces)
-    if roots.shape != (len(weights), size, size) or squares.shape != (size, size):
-        raise IndexError
-    for at in range(len(roots)):
-        for i in range(size):
-            for j in range(i, size):
-                entry = 0.0
-                for k in range(np.uint64(j), np.uint64(size)):
-                    entry += roots[at, i, k] * roots[at, j, k]
-                squares[i, j] += weights[at] * entry * entry
-                if i == j:
-                    traces[i] += weights[at] * entry
-
-
-@compiled
 def orthogonalise(matrices: Array, size: int) -> None:
     """Rotate each matrix's rows until their first ``size`` entries are orthogonal, longest first: Jacobi's method."""
     if not matrices.shape[1] <= size <= matrices.shape[2]:

@@ -5,8 +5,8 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from bayeskit.arrays import Array, Floats, Mask, total
-from bayeskit.statistics.linalg import multiply, principal_axes, times
+from bayeskit.arrays import Array, Floats, Mask, ratio, total
+from bayeskit.statistics.linalg import diagonal, multiply, principal_axes, times
 from bayeskit.statistics.scatter import Scatter
 
 UNINFORMED = 1e-8  # a direction whose spread is this share of the widest one's tells nothing of a slope
@@ -22,10 +22,9 @@ class LeastSquares(NamedTuple):
     freedom: Floats  # of the residuals
     has_spread: Mask  # whether the residuals are more than rounding
 
-    def slopes(self, ridge: float = 0.0) -> Floats:
-        """The least squares slopes, shrunk by a penalty on their squared length."""
-        denominators = np.where(self.spreads > 0, self.spreads**2 + ridge, 1)
-        return multiply(self.directions.mT, self.effects * self.spreads / denominators)
+    def slopes(self) -> Floats:
+        """The least squares slopes, which are 0 along the directions that the rows say nothing of."""
+        return multiply(self.directions.mT, ratio(self.effects, self.spreads))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +68,11 @@ class Regression(Scatter):
         freedom = self.n - 1 - informed.sum(axis=-1)
         has_spread = (freedom > 0) & (np.sqrt(squares) > rounding[..., -1])
         return LeastSquares(spreads * informed, effects * informed, directions, squares, freedom, has_spread)
+
+    def is_dependent(self) -> Mask:
+        """Whether each centred predictor is a linear function of the earlier ones, to rounding."""
+        lengths = diagonal(self.root)[..., :-1]
+        return np.asarray(lengths <= np.sqrt(lengths.shape[-1]) * self.rounding()[..., :-1])
 
     def unit_basis(self) -> Floats:
         """The matrix that scales each predictor to a like length."""

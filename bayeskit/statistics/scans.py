@@ -15,11 +15,16 @@ def joined(*parts: Stat) -> Stat:
     return parts[0].map(lambda *fields: np.concatenate(fields), *parts[1:])
 
 
-def merged(statistic: Stat) -> Stat:
-    """The statistic of the rows of all the groups, of which there must be some."""
-    while (half := len(statistic.n) // 2) > 0:
-        statistic = joined(statistic[:half].merge(statistic[half : 2 * half]), statistic[2 * half :])
-    return statistic[0]
+def merged_by(statistic: Stat, blocks: Ints) -> Stat:
+    """For each block, numbered from 0 with no gaps, the merge of its entries."""
+    order = np.argsort(blocks, kind="stable")
+    entries, last = statistic[order], np.cumsum(np.bincount(blocks)) - 1
+    return before(entries, blocks[order])[last].merge(entries[last])
+
+
+def where(condition: Mask, chosen: Stat, other: Stat) -> Stat:
+    """The entries of one statistic where the condition holds, and elsewhere those of another."""
+    return chosen.map(lambda own, others: np.where(condition, own.T, others.T).T, other)
 
 
 def before(statistic: Stat, runs: Ints) -> Stat:

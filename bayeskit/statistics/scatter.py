@@ -18,6 +18,7 @@ from bayeskit.statistics.linalg import (
     sum_of_squares,
     upper_root,
 )
+from bayeskit.statistics.moments import Moments
 from bayeskit.statistics.signature import hash_rows
 
 WELL_CONDITIONED = 1e-4  # with no smaller eigenvalue, a scaled Gram matrix keeps eleven digits in every direction
@@ -143,11 +144,13 @@ class Scatter(Centred):
         magnitude = np.sqrt(self.n / n) @ abs(self.mean) / np.sqrt(len(self.n))  # sets what counts as rounding
         return type(self)(n, magnitude, 0 * magnitude, self.digest.sum(), root).as_groups()
 
-    def donors(self, has_spread: Mask) -> Self:
-        # Groups that vary in some directions still say more of the scale than the distances between them do.
-        if has_spread.any() or not (self.column_scatter() > self.rounding() ** 2).any():
-            return super().donors(has_spread)
-        return self.within()
+    def column(self, j: int) -> Moments:
+        """The moments of one column, with the digest of them all."""
+        return Moments(self.n, self.mean[..., j], self.mean_rest[..., j], self.digest, self.column_scatter()[..., j])
+
+    def varies(self) -> Mask:
+        """Whether each column's values differ by more than rounding."""
+        return np.asarray(np.sqrt(self.column_scatter()) > self.rounding())
 
     def rounding(self) -> Floats:
         """The length up to which each centred column is rounding error."""

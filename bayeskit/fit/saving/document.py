@@ -8,6 +8,7 @@ import numpy as np
 
 from bayeskit.arrays import quietly
 from bayeskit.checks import count, real
+from bayeskit.distributions import Dirichlet
 from bayeskit.errors import BayeskitError
 from bayeskit.family import Family
 from bayeskit.fit.saving.labels import decode_index, decode_label, encode_index, encode_label
@@ -31,7 +32,7 @@ class Contents(NamedTuple):
     model: Family[Any, Any]
     roles: Roles
     reduction: Reduction
-    prior: Any
+    prior: Any  # None for the default, which follows from the rest
 
 
 def encode(contents: Contents) -> dict[str, Any]:
@@ -97,11 +98,13 @@ def decode(document: Mapping[str, Any], models: Mapping[str, Any]) -> Contents:
     statistic, dropped = _decode_statistic(document["statistic"], blank, shape), count("dropped", document["dropped"])
     prior = checked_prior(model, decode_law(document["prior_used"]))
     _require(dropped.shape == shape and statistic.is_finite(), "its statistics are wrong")
-    _require(hasattr(prior, "mean") and (model.derives_prior or prior == model.prior), "its two priors differ")
+    is_default = prior is None and model.prior is None and document["version"] > 1
     _require(
-        (categories is not None) == (prior.event_shape != () and model.is_discrete and not roles.is_vector),
-        "its categories are wrong",
+        is_default or (hasattr(prior, "mean") and (model.derives_prior or prior == model.prior)),
+        "its two priors differ",
     )
+    has_labels = model.conjugate is Dirichlet and not roles.is_vector
+    _require((categories is not None) == has_labels, "its categories are wrong")
     return Contents(model, roles, Reduction(statistic, dropped, groups, categories, design), prior)
 
 

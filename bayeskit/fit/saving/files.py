@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from bayeskit.errors import BayeskitError
 from bayeskit.fit.saving.document import Contents, decode, encode
 
-FORMAT, VERSION = "bayeskit fit", 1
+FORMAT, VERSION = "bayeskit fit", 2
 # What a value of the wrong kind or size raises, wherever in a document it stands.
 DAMAGE = (
     ValueError,
@@ -75,8 +75,8 @@ def read(path: str | os.PathLike[str], models: Mapping[str, Any]) -> Contents:
         raise BayeskitError("it has no format version")
     if document["version"] > VERSION:
         raise UnreadableError(
-            f"{str(path)!r} has the format version {document['version']!r:.20}, and this release reads {VERSION}. "
-            "It is from a newer one: upgrade bayeskit."
+            f"{str(path)!r} has the format version {document['version']!r:.20}, and this release reads up to "
+            f"{VERSION}. It is from a newer one: upgrade bayeskit."
         )
     return decode(document, models)
 

@@ -11,7 +11,7 @@ from bayeskit.distributions.multivariate import Factored
 from bayeskit.errors import BayeskitError
 from bayeskit.fit.saving.labels import decode_label, encode_label
 from bayeskit.lazy import stats
-from bayeskit.priors import Pooled
+from bayeskit.priors import Pooled, Reference
 from bayeskit.priors.hierarchy import Hierarchy
 from bayeskit.priors.populations import POPULATIONS, Tallies
 
@@ -37,7 +37,7 @@ def encode_law(law: Any) -> Any:
     elif name in PLAIN and type(law) is getattr(dist, name):
         parameters = {key: value.tolist() for key, value in parameters.items()}
         parameters |= {"factor": law.factor.tolist()} if isinstance(law, Factored) else {}
-    else:
+    elif not isinstance(law, Reference):
         raise BayeskitError(f"its prior {law!r:.80} holds code. Use a named distribution, as scipy.stats.gamma(2) is.")
     return {"law": name, **parameters} | ({} if law.labels is None else {"labels": list(map(encode_label, law.labels))})
 
@@ -67,6 +67,8 @@ def _law(name: str, parameters: dict[str, Any]) -> Any:
         if parameters["row"] not in range(-1, len(first)) or centre.batch_shape:
             raise BayeskitError("a hierarchical prior is of no group")
         return Pooled(Hierarchy(POPULATIONS[type(centre)], centre, spread, tallies), int(parameters["row"]))
+    if name == "Reference":
+        return Reference(**parameters)
     if name == "Mixture":
         law = dist.Mixture(list(map(decode_law, parameters["components"])), parameters["weights"])
         if np.allclose(law.weights, parameters["weights"], 1e-14, 0):  # scaling them again may change a last digit

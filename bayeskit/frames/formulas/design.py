@@ -2,10 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, reduce
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,27 @@ from bayeskit.errors import DataError
 from bayeskit.frames.formulas.expressions import Expression
 from bayeskit.frames.formulas.factors import Factor
 from bayeskit.frames.levels import find
-from bayeskit.lazy import formulaic
+from bayeskit.lazy import formulaic, scipy_linalg
 
 Term: TypeAlias = tuple[int, ...]  # the positions of the factors that multiply; none for the intercept
 Block: TypeAlias = tuple[tuple[int, bool], ...]  # the same, each with whether it is reduced
 
 MOST_COLUMNS = 2000
+
+
+class Recoding(NamedTuple):
+    """Columns that are products of numbers and of orthonormal sum-to-zero contrasts.
+
+    Attributes
+    ----------
+    matrix
+        The design times this gives them.
+    strata
+        Their positions, by the factors whose contrasts they hold, and then by the numbers that multiply those.
+    """
+
+    matrix: Floats
+    strata: dict[Term, dict[Any, list[int]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,13 +101,16 @@ class Design:
         return tuple(names)
 
     @cached_property
-    def constant(self) -> Floats | None:
-        """The coefficients that give 1 in every row, if there are any, as there are for ``y ~ 0 + group``."""
-        if self.has_intercept:
-            return np.eye(len(self.names), 1)[:, 0]
-        basis: dict[Hashable, int] = {(): 0}
-        expanded = self._expanded(self, basis)
-        return _combination(expanded, np.eye(1, len(basis)))[0] if expanded[:, 0].any() else None
+    def by_stratum(self) -> Recoding:
+        """The same space in columns that no choice of contrasts, or of which terms to write out, can change."""
+        basis: dict[Any, int] = {}
+        matrix = np.linalg.inv(self._expanded(self, basis, _orthonormal)).T
+        strata: dict[Term, dict[Any, list[int]]] = {}
+        for key, position in sorted(basis.items()):
+            levels = tuple(i for i, _ in key if self.kinds[i])
+            numbers = tuple(part for part in key if not self.kinds[part[0]])
+            strata.setdefault(levels, {}).setdefault(numbers, []).append(position)
+        return Recoding(matrix, strata)
 
     def frozen(self, is_frozen: bool = True) -> Self:
         """The design that refuses new levels, or takes them."""
@@ -137,11 +155,11 @@ class Design:
     def in_terms_of(self, narrower: "Design") -> Floats:
         """The matrix that gives these columns from those of a design with fewer levels, in the rows that it had."""
         basis: dict[Hashable, int] = {}
-        known = narrower._expanded(narrower, basis)
-        return _combination(known, self._expanded(narrower, basis))
+        known = narrower._expanded(narrower, basis, _indicators)
+        return _combination(known, self._expanded(narrower, basis, _indicators))
 
-    def _expanded(self, over: "Design", basis: dict[Hashable, int]) -> Floats:
-        """Write each column as a sum of products of numbers and of indicators of the other design's later levels."""
+    def _expanded(self, over: "Design", basis: dict[Hashable, int], recoded: Callable[[Floats], Floats]) -> Floats:
+        """Write each column as a sum of products of numbers and of contrasts of the other design's levels."""
         parts = []
         for block in ((),) * self.has_intercept + self.blocks:
             matrices: list[Floats] = [np.ones((1, 1))]
@@ -150,7 +168,7 @@ class Design:
                 factor = self.factors[i]
                 if factor.is_categorical:
                     coding = factor.coding(is_reduced)[:, find(factor.levels, over.factors[i].levels)]
-                    matrices.append(np.hstack([coding[:, :1], coding[:, 1:] - coding[:, :1]]))
+                    matrices.append(recoded(coding))
                 else:
                     matrices.append(np.eye(factor.width(False)))
                 keys.append([(i, j) if j or not factor.is_categorical else () for j in range(matrices[-1].shape[1])])
@@ -160,6 +178,16 @@ class Design:
         for row, (positions, matrix) in zip(rows, parts, strict=True):
             row[:, positions] = matrix
         return np.vstack(rows)
+
+
+def _indicators(coding: Floats) -> Floats:
+    """A factor's columns in terms of 1 and of the indicators of its later levels."""
+    return np.hstack([coding[:, :1], coding[:, 1:] - coding[:, :1]])
+
+
+def _orthonormal(coding: Floats) -> Floats:
+    """A factor's columns in terms of 1 and of orthonormal sum-to-zero contrasts."""
+    return np.hstack([coding.mean(axis=1, keepdims=True), coding @ scipy_linalg.helmert(coding.shape[1]).T])
 
 
 def _combination(known: Floats, wanted: Floats) -> Floats:
