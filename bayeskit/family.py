@@ -88,7 +88,7 @@ class Family(ABC, Generic[Prior, Stat]):
         return self.posterior(prior, statistic)
 
     def is_coarse(self, statistic: Stat) -> bool:
-        """Whether the responses take so few values that the groups' variances may differ by that alone."""
+        """Whether the responses take so few values that the groups' spreads may differ by that alone."""
         return False
 
     @property

@@ -68,9 +68,9 @@ def require_one_default(fits: Mapping[Hashable, Fit]) -> None:
 
 
 def leads_by_spreads(fits: Mapping[Hashable, Fit], scores: Floats) -> list[tuple[Hashable, Hashable]]:
-    """The pairs in which the first leads only because its groups' variances differ, the highest leader first.
+    """The pairs in which the first leads only because its groups' spreads differ, the highest leader first.
 
-    Coarse responses mimic that, so for them such a ranking is refused.
+    Coarse responses mimic that, so for them such a ranking is refused. A model of a spread alone is not listed.
     """
     gains = np.array([max(fit.inference.log_factor_of_spreads(), 0) for fit in fits.values()])
     names, without = list(fits), scores - gains
@@ -79,9 +79,9 @@ def leads_by_spreads(fits: Mapping[Hashable, Fit], scores: Floats) -> list[tuple
     for i, j in pairs:
         if quietly((fit := fits[names[i]]).model.is_coarse)(fit.statistic):
             raise ComparisonError(
-                f"{names[i]!r} leads {names[j]!r} only because its groups' variances differ, but "
+                f"{names[i]!r} leads {names[j]!r} only because its groups' spreads differ, but "
                 f"{listing(fit.roles.y)} has many identical values, which make them differ by chance. For ratings or "
                 "rounded data, use a discrete model such as DirichletMultinomial, or one in which the groups share a "
                 "variance (y ~ group), or give an explicit prior."
             )
-    return [(names[i], names[j]) for i, j in pairs]
+    return [(names[i], names[j]) for i, j in pairs if len(fits[names[i]].model.parameters) > 1]

@@ -11,6 +11,7 @@ from bayeskit import priors
 from bayeskit.arrays import Array, Floats, Ints, quietly
 from bayeskit.errors import FitError
 from bayeskit.fit.rows import FittedRows
+from bayeskit.resources import slices
 from bayeskit.statistics import Statistic
 from bayeskit.statistics.scans import joined, others
 
@@ -59,13 +60,24 @@ def leave_one_out(rows: FittedRows, update: priors.Update) -> LeaveOneOut:
         raise FitError(f"The rows are impossible under the prior {update.prior!r}, so none can be predicted.")
     cases, which = rows.folded() if rows.family.is_discrete else (rows, slice(None))
 
-    def score(block: FittedRows, _: Statistic, rest: Statistic) -> Floats:
-        return update.log_predictives(block.without_one_copy(rest), block.groups, partial(_log_densities, block))
+    def score(block: FittedRows, own: Statistic, rest: Statistic) -> Floats:
+        try:
+            return update.log_predictives(block.without_one_copy(rest), block.groups, partial(_log_densities, block))
+        except FitError as error:
+            if len(block) == 1:
+                raise _cannot_leave_out(block, 0, error) from None
+        halves = slices(len(block), -(-len(block) // 2))  # to find the row
+        return np.concatenate([score(block[half], own[half], rest[half]) for half in halves])
 
     scores = cases.scanned(others, score)
     if isinstance(update.prior, priors.Pooled):
         _refit_where_it_matters(cases, update, scores)
     return LeaveOneOut(rows.aligned(scores[which], "elpd"), rows.aligned(rows.weights, "weight").fillna(0))
+
+
+def _cannot_leave_out(rows: FittedRows, row: int, cause: FitError) -> FitError:
+    (label,) = rows.index[rows.places[[row]]].tolist()
+    return FitError(f"Row {label!r} cannot be left out. {cause}")
 
 
 def _log_densities(rows: FittedRows, posteriors: Any) -> Floats:
@@ -111,8 +123,7 @@ def _refitted(rows: FittedRows, update: priors.Update, chosen: Ints) -> Array:
         try:
             prior = priors.prior_for(family, left, rows.roles) if family.derives_prior else update.prior
         except FitError as error:
-            (label,) = rows.index[rows.places[chosen[[i]]]].tolist()
-            raise FitError(f"Row {label!r} cannot be left out. {error}") from None
+            raise _cannot_leave_out(rows, chosen[i], error) from None
         with_row, without_row = (priors.update(family, prior, part).log_evidence() for part in (whole, left))
         scores[i] = with_row - without_row
     return scores

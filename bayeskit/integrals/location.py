@@ -76,7 +76,9 @@ def stretched(steps: Floats) -> Floats:
     return 3 * np.sinh(steps / 3)
 
 
-def over_population(log_likelihood: LogDensity, centres: Floats, widths: Floats, size: float, scale: float) -> Integral:
+def over_population(
+    log_likelihood: LogDensity, centres: Floats, widths: Floats, sizes: Floats, scale: float
+) -> Integral:
     """As `over_spread`, where each of some populations also has a location, with a flat prior."""
     locations = Locations(log_likelihood, centres, widths)
-    return over_spread(locations.log_heights, size, scale, locations.log_masses)
+    return over_spread(locations.log_heights, sizes, scale, locations.log_masses)

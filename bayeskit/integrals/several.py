@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from bayeskit.arrays import Floats
-from bayeskit.integrals.spread import ROUNDING, Integral, log_half_cauchy
+from bayeskit.integrals.spread import Integral, log_half_cauchy
 from bayeskit.lazy import interpolate, sp
 from bayeskit.sampling.sobol import sobol_blocks
 
@@ -61,7 +61,7 @@ def over_spreads(
     logs = sample(normals.reshape(-1, count))[1].reshape(REPLICATES, -1)
     masses = np.exp(logs - logs.max()).mean(axis=1)
     error = STANDARD_ERRORS * masses.std(ddof=1) / masses.mean() / math.sqrt(REPLICATES)
-    return Integral(float(logs.max() + math.log(masses.mean())), float(error + ROUNDING * size))
+    return Integral(float(logs.max() + math.log(masses.mean())), float(error))
 
 
 class _Margins:

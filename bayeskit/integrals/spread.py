@@ -19,7 +19,9 @@ WIDEST_STEP = 0.2  # in s
 SCAN_STEP = 1.5  # in s, of the first search for the posterior
 MOST_NODES = 400
 LARGEST_S = 340  # beyond it the variance overflows
-ROUNDING = 2e-14  # of a log likelihood, for each row or event in it
+FAINT = 0.01  # a change in the log likelihood that cannot move a node
+FEW_NODES = np.polynomial.chebyshev.chebpts1(9)
+ROUNDING = 2e-14  # of a sum of log gammas, for each event in it
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def log_half_cauchy(s: Floats, scale: float) -> Floats:
 
 def over_spread(
     log_likelihood: Callable[[Floats], Floats],
-    size: float,
+    sizes: Floats,
     scale: float,
     refined: Callable[[Floats], tuple[Floats, Floats]] | None = None,
 ) -> Integral:
@@ -68,21 +70,45 @@ def over_spread(
     ----------
     log_likelihood
         A function of an array of s, up to a constant.
-    size
-        The rows or events behind it. They cannot tell a spread far below its inverse from 0.
+    sizes
+        For each of its independent parts, a bound on the precision that it has for any effect: its rows or events.
     scale
         The median of the spread's prior.
     refined
         Where ``log_likelihood`` is rough, and only places the nodes: the accurate one, with a bound on its errors.
     """
-    none = -math.log(max(size, 1 / scale)) - DEPTH
-    scan = np.arange(none, max(math.log(scale), 0) + 12, SCAN_STEP)
+    size, largest = float(np.sum(sizes)), float(np.max(sizes))
+    none, faint = -math.log(max(size, 1 / scale)) - DEPTH, math.log(FAINT / size / largest) / 2
+
+    def log_height(s: Floats) -> Floats:
+        felt, which = np.unique(np.maximum(s, faint), return_inverse=True)
+        return log_likelihood(felt)[which] + log_half_cauchy(s, scale)
+
     # A closed form is cheap enough for twice the nodes.
-    widest = WIDEST_STEP if refined else WIDEST_STEP / 2
-    s, spacings = spread_nodes(lambda s: log_likelihood(s) + log_half_cauchy(s, scale), scan, widest)
-    logs, errors = refined(np.append(none, s)) if refined else (log_likelihood(np.append(none, s)), np.zeros(1))
-    weights, log_mass, error = trapezoid(logs[1:] - logs[0] + log_half_cauchy(s, scale) + np.log(spacings))
-    return Integral(float(log_mass), float(error + errors[0] + (weights * errors[-len(s) :]).sum() + ROUNDING * size))
+    scan, widest = np.arange(none, max(math.log(scale), 0) + 12, SCAN_STEP), WIDEST_STEP / (1 if refined else 2)
+    s, spacings = spread_nodes(log_height, scan, widest)
+    logs, errors = _relative(refined or (lambda s: (log_likelihood(s), 0 * s)), s, none, largest)
+    weights, log_mass, error = trapezoid(logs + log_half_cauchy(s, scale) + np.log(spacings))
+    return Integral(float(log_mass), float(error + weights @ errors + (ROUNDING * size if refined else 0)))
+
+
+def _relative(
+    log_likelihood: Callable[[Floats], tuple[Floats, Floats]], s: Floats, none: float, largest: float
+) -> tuple[Floats, Floats]:
+    """The log likelihood less that of no spread, and its errors.
+
+    It is smooth in ``log(1 + largest variance)``. Many groups leave a short stretch of that, which a few nodes span.
+    """
+    x = np.logaddexp(0, 2 * s + math.log(largest))
+    is_short = x[-1] - x[0] < 1
+    nodes = x[0] + (x[-1] - x[0]) * (FEW_NODES + 1) / 2
+    at = (nodes + np.log(-np.expm1(-nodes) / largest)) / 2 if is_short else s
+    logs, errors = log_likelihood(np.append(none, at))
+    logs, errors = logs[1:] - logs[0], errors[1:] + errors[0]
+    if not is_short:
+        return logs, errors
+    series = np.polynomial.Chebyshev.fit(nodes, logs, len(nodes) - 1, x[[0, -1]])
+    return series(x), np.full(len(s), errors.max() + abs(series.coef[-1]))
 
 
 def spread_nodes(

@@ -60,7 +60,7 @@ class Reference(Distribution):
         """One of the `typical` values."""
         if name not in self.typical:
             raise FitError(
-                "Too few distinct rows are left to set a scale, and there is no other group to take one from. "
+                "The remaining rows set no scale, or leave a coefficient open, as they do without a level's only row. "
                 "Give the model a prior=."
             )
         return self.typical[name]

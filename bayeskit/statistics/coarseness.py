@@ -5,6 +5,7 @@ import numpy as np
 from bayeskit.arrays import Floats
 from bayeskit.statistics.moments import Moments
 from bayeskit.statistics.scatter import Scatter
+from bayeskit.statistics.waits import Waits
 
 MANY_TIES = 0.1  # the share of tied pairs where the sd is `FEW_STEPS`
 FEW_STEPS = 3  # in a standard deviation. Ratings from 0 to 10 have about 2.5
@@ -29,6 +30,13 @@ def is_coarse(groups: Moments) -> bool:
     least = scatter.sum() / (n - 1).sum() / FEW_STEPS**2
     are_whole = least < 1 and np.allclose(n * mean, np.round(n * mean), ROUNDING, 1e-9)
     return bool(are_whole or _common_step(n * scatter, least) > least)
+
+
+def has_coarse_waits(groups: Waits) -> bool:
+    """Whether many groups' waits are all 0, or their sums lie on a lattice whose step is over half a mean wait."""
+    has_events, least = groups.events > 0, groups.time.sum() / groups.events.sum() / 2
+    are_tied = np.count_nonzero(has_events & (groups.time == 0)) > MANY_TIES * np.count_nonzero(has_events)
+    return bool(are_tied or _common_step(groups.time, least) > least)
 
 
 def _common_step(values: Floats, least: float) -> float:

@@ -25,4 +25,4 @@ def of_bounds(n: Floats, maxima: Floats, blocks: Ints, scale: float) -> Integral
         gaps = groups.total(rows, groups.products[:, 0, 1])
         return total(groups.total(np.log(rows)) - gaps - np.log(groups.total(rows)))
 
-    return over_spread(lambda s: in_blocks(log_likelihood, len(groups.values), s[:, None]), n.sum(), scale)
+    return over_spread(lambda s: in_blocks(log_likelihood, len(groups.values), s[:, None]), n**2, scale)

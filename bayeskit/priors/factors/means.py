@@ -92,4 +92,4 @@ def _of_effects(
         return (width * total(log_shares - log_det(root)) - misfit) / 2
 
     cost = groups.products.size if blocks.any() else len(groups.values) + groups.products[0].size
-    return over_spread(lambda s: in_blocks(log_likelihood, cost, s[:, None]), precisions.sum(), scale)
+    return over_spread(lambda s: in_blocks(log_likelihood, cost, s[:, None]), precisions, scale)

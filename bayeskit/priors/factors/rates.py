@@ -18,7 +18,7 @@ def of_proportions(successes: Floats, failures: Floats, blocks: Ints, scale: flo
     hits, misses = block_sums(blocks, successes), block_sums(blocks, failures)
     score = Shares().scorer(Tallies(successes, failures), blocks)
     widths = np.minimum(np.sqrt(1 / hits + 1 / misses), 1)
-    return over_population(score, np.log(hits / misses), widths, float(np.sum(hits + misses)), scale)
+    return over_population(score, np.log(hits / misses), widths, hits + misses, scale)
 
 
 def of_rates(events: Floats, times: Floats, blocks: Ints, scale: float) -> Integral:
@@ -28,7 +28,7 @@ def of_rates(events: Floats, times: Floats, blocks: Ints, scale: float) -> Integ
     if not len(blocks):
         return Integral()
     totals = block_sums(blocks, events)
-    return over_population(rate_scores(events, times, blocks), 0 * totals, (1 + totals) ** -0.5, totals.sum(), scale)
+    return over_population(rate_scores(events, times, blocks), 0 * totals, (1 + totals) ** -0.5, totals, scale)
 
 
 def rate_scores(events: Floats, times: Floats, blocks: Ints) -> LogDensity:

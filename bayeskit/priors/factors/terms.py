@@ -30,7 +30,7 @@ def of_terms(terms: list[Floats], response: Floats, freedom: float, scale: float
     terms = sorted(terms, key=lambda term: (-term.shape[1], np.linalg.norm(response @ term)))
     model = _Model(terms, response, freedom)
     if len(terms) == 1:
-        return over_spread(lambda s: model.log_likelihood(s[:, None]), freedom, scale)
+        return over_spread(lambda s: model.log_likelihood(s[:, None]), model.precisions, scale)
     points = int(np.clip(2 ** math.floor(math.log2(WORK / model.work)), FEWEST_POINTS, MOST_POINTS))
     return over_spreads(model.log_likelihood, len(terms), freedom, model.largest, scale, points)
 

@@ -59,7 +59,7 @@ def of_covariances(freedom: Floats, roots: Floats, has_spread: Mask, blocks: Int
         of_shape = _shape_remainder(weight, size) - _shape_remainder(weight + pooled, size)
         return score(u, -np.log(shape) / 2) + gammas + of_shape
 
-    return over_population(log_likelihood, 0 * pooled, (size * pooled) ** -0.5, size * pooled.sum(), scale)
+    return over_population(log_likelihood, 0 * pooled, (size * pooled) ** -0.5, size * pooled, scale)
 
 
 def _shape_remainder(x: Floats, size: int) -> Floats:
