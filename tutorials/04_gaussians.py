@@ -22,8 +22,8 @@ five = gentoos["flipper_length_mm"][:5]
 # is a Student-t, whose heavier tails allow that their spread was small by luck.
 #
 # Nobody knows this variance, so the first model takes that of the five birds and pretends that it is exact. The
-# shortcut is common, and its interval is too narrow. The second model's posterior is over both parameters, and
-# `marginals()` gives the law of each.
+# shortcut is common, and its credible interval is too narrow. The second model's is the classical t interval. Its
+# posterior is over both parameters, and `marginals()` gives the distribution of each.
 
 # %%
 known = bk.GaussianKnownVariance(variance=five.var(ddof=0)).fit(five)

@@ -16,9 +16,9 @@ strikes = bk.datasets.strikes()
 # %% [markdown]
 # ## Evidence and Occam's razor
 #
-# The evidence is the likelihood averaged over the prior. A model that contains another has at least as high a best
-# likelihood, but spreads its prior over many values that fit badly, and pays for them. That price is the best log
-# likelihood less the log evidence.
+# The evidence (marginal likelihood) is the likelihood averaged over the prior. A model that contains another has at
+# least as high a best likelihood, but spreads its prior over many values that fit badly, and pays for them. That price
+# is the best log likelihood less the log evidence.
 #
 # Each strike comes with the surprise in industrial production at the time, which takes nine values. Should all strikes
 # share one rate of ending, should good and bad times have one each, or should all nine?
@@ -38,8 +38,9 @@ nested = {name: bk.GammaExponential().fit(strikes, "days", by=by) for name, by i
 print(with_prices(bk.compare(nested)), end="\n\n")
 
 # %% [markdown]
-# More rates always fit better. But a second one gains 3.3 and costs 3.4 more, which is a tie, and nine gain 9.2 and
-# cost 18.6 more. That is Occam's razor. We go on with one rate.
+# More rates always fit better. A second one gains 3.3 and costs 2.2 more, and nine gain 9.2 and cost 8.0 more. That is
+# Occam's razor: little of the gain is left. Both have a Bayes factor of about 3 against one rate, which is only a hint
+# that the times matter. We go on with one rate.
 #
 # ## Which family?
 #
@@ -57,8 +58,8 @@ comparison.plot()
 # ## Does it hang on the prior?
 #
 # The price depends on the prior's width, so repeat the comparison of the two contenders with weaker and stronger ones.
-# Weaker priors favour the exponential, which has one parameter fewer to pay for. Much stronger ones reverse the
-# verdict, because the default rate prior is centred well above the data. So report the verdict as mild.
+# Weaker priors favour the exponential, which has one parameter fewer to pay for. Its log Bayes factor falls from 6.6 to
+# 3.1 as the priors grow a thousand times stronger. So the verdict holds, though its size depends on the prior.
 
 # %%
 del fits["Gaussian"]

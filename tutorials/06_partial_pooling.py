@@ -17,7 +17,11 @@ rats = bk.datasets.rat_tumours()
 # ## Three ways to pool
 #
 # Complete pooling gives every experiment one risk, and no pooling gives each its own. Partial pooling draws the risks
-# from a population, whose mean and spread the experiments reveal together. The evidence prefers it to both.
+# from a population, whose mean and spread the experiments reveal together.
+#
+# The evidence (marginal likelihood) says that the risks differ: complete pooling is far behind. It cannot choose
+# between the other two, which both stand for risks that differ. Leave-one-out can, by asking which predicts each
+# experiment best from the rest, and partial pooling wins.
 
 # %%
 fits = {
@@ -26,6 +30,7 @@ fits = {
     "partial": bk.BetaBernoulli(prior="hierarchical").fit(rats, "tumours", trials="rats", by="experiment"),
 }
 print(bk.compare(fits).table.round(1), end="\n\n")
+print(bk.compare_loo(fits, rats).round(1), end="\n\n")
 pooled = fits["partial"]
 print(pooled.hyperparameters().round(3), end="\n\n")
 

@@ -19,17 +19,17 @@ model = bk.LinearRegression()
 # ## A line, and what it hides
 #
 # Over all the penguins the slope is negative. Within each species it is positive: the species just sit in different
-# places. The evidence leaves no doubt about which formula to believe.
+# places. The evidence (marginal likelihood) leaves no doubt that the species belong in the formula.
 #
 # With `+` the species share one slope. With `*` each has its own, and the table's 0.18 is only that of the Adelies, the
-# reference level: the other two add an interaction coefficient to it.
+# reference level: the other two add an interaction coefficient to it. One slope is about four times as probable.
 
 # %%
 formulas = ["bill_length_mm", "bill_length_mm + species", "bill_length_mm * species"]
 fits = {terms: model.fit(penguins, f"bill_depth_mm ~ {terms}") for terms in formulas}
 slopes = {terms: fit.summary().loc["coef[bill_length_mm]", "mean"] for terms, fit in fits.items()}
 comparison = bk.compare(fits)
-print(comparison.table.assign(slope=slopes).round(2), end="\n\n")
+print(comparison.table[["log_bayes_factor", "probability"]].assign(slope=slopes).round(2), end="\n\n")
 best = comparison.fits[comparison.best]
 best.plot_line(penguins)
 

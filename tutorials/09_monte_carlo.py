@@ -64,12 +64,13 @@ print(bk.estimators.error_table(dimensions=[1, 4, 8], calls=[10_000], rng=rng).m
 # %% [markdown]
 # ## An evidence, by simulation and exactly
 #
-# A model's evidence is an integral too: the likelihood, averaged over draws from the prior. For a conjugate model we
-# can check the answer. A few hundred thousand draws buy two decimals of what the closed form gives at once, and with
-# more parameters or rows hardly any draw would land where the likelihood is.
+# A model's evidence (marginal likelihood) is an integral too: the likelihood, averaged over draws from the prior. The
+# default prior is improper and has no draws, so we state one, worth one strike of 30 days. For a conjugate model we can
+# check the answer. A few hundred thousand draws buy two decimals of what the closed form gives at once, and with more
+# parameters or rows hardly any draw would land where the likelihood is.
 
 # %%
-fit = bk.GammaExponential().fit(bk.datasets.strikes(), "days")
+fit = bk.GammaExponential(prior=dist.Gamma(1, 30)).fit(bk.datasets.strikes(), "days")
 average = bk.estimators.monte_carlo(lambda rate: np.exp(fit.log_likelihood(rate=rate)), fit.prior, 400_000, rng)
 print(f"Log evidence: {np.log(average.value):.3f} +/- {average.error / average.value:.3f} by simulation,", end=" ")
 print(f"and {fit.log_evidence:.3f} exactly.")

@@ -41,9 +41,8 @@ print(f"{latest.log_evidence:.6f} by updates, {model.fit(nile, 'volume', by='era
 # %% [markdown]
 # ## Evidence as it arrives
 #
-# Suppose that in 1899 someone had claimed that the river had changed. Under an explicit prior, the Bayes factor may be
-# read after every row. It is 1 until then (a log of 0), since both models say the same. By 1900 it is about 11, and by
-# 1905 in the thousands.
+# Suppose that in 1899 someone had claimed that the river had changed. The Bayes factor may be read after every row. It
+# is 1 until then (a log of 0), since both models say the same. By 1900 it is about 11, and by 1905 in the thousands.
 
 # %%
 evidence = bk.sequential({"one river": model.fit(nile, "volume"), "changed in 1899": latest}, nile.set_index("year"))
@@ -71,7 +70,7 @@ plans = {
     "by plan and health": counts.plan("visits", by=["plan", "health"]),
 }
 with pd.read_csv(folder / "years.csv", chunksize=2000) as chunks:
-    print(bk.compare(bk.fit_all(chunks, plans)).table.round(1))
+    print(bk.compare(bk.fit_all(chunks, plans)).table[["log_evidence", "log_bayes_factor"]].round(1))
 
 # %% [markdown]
 # Both the plan and a person's health change how often they see a doctor, and the Poisson model is hopeless.
