@@ -32,7 +32,7 @@ by_species.plot()
 # A model's evidence (marginal likelihood) is the density that it gave the data before it saw them. Extra groups must
 # earn their place, because a flexible model spreads its bets. Species and sex together win by a wide margin. They make
 # eight groups, not six: a missing key is a level of its own, and the sex of five weighed Adelies and four Gentoos is
-# unknown. So all four models score the same 342 birds. The last column bounds the numerical error of each log evidence.
+# unknown. So all four models score the same 342 birds.
 
 # %%
 comparison = bk.compare(

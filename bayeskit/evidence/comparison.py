@@ -21,6 +21,8 @@ from bayeskit.messages import listing, suggestion
 from bayeskit.plots.canvas import Axes
 from bayeskit.sampling.streams import Seed, as_count
 
+UNSEEN = 0.005  # an error that two decimals do not show
+
 
 def compare(fits: Mapping[Any, Fit], model_prior: Mapping[Any, float] | Sequence[float] | None = None) -> "Comparison":
     """Weigh fits of the same data by their evidence.
@@ -86,7 +88,7 @@ class Comparison(Displayed):
     def table(self) -> pd.DataFrame:
         """Each model's log evidence, its log Bayes factor against the best, and its probability.
 
-        If any evidence is numerical, ``log_evidence_error`` is a column too.
+        ``log_evidence_error`` is a column too if any prior is numerical, or a default's error is over 0.005.
         """
         evidence = np.array([fit.log_evidence for fit in self.fits.values()])
         columns = {
@@ -94,8 +96,8 @@ class Comparison(Displayed):
             "log_bayes_factor": evidence - evidence[0],
             "probability": self._probabilities,
         }
-        if any(errors := [fit.log_evidence_error for fit in self.fits.values()]):
-            columns["log_evidence_error"] = errors
+        if any(fit.log_evidence_error > UNSEEN * fit.inference.is_default for fit in self.fits.values()):
+            columns["log_evidence_error"] = [fit.log_evidence_error for fit in self.fits.values()]
         return pd.DataFrame(columns, index=pd.Index(list(self.fits), name="model", tupleize_cols=False))
 
     def log_bayes_factor(self, a: Hashable, b: Hashable) -> float:

@@ -25,8 +25,8 @@ def compare_loo(fits: Mapping[Any, Fit], data: Any, **columns: Any) -> pd.DataFr
     >>> compare_loo(fits, penguins).round(1)
                elpd    se  elpd_difference  se_difference
     model
-    species -2583.5  12.0              0.0            0.0
-    sex     -2730.8   9.7           -147.4           13.6
+    species -2583.5  12.1              0.0            0.0
+    sex     -2731.1   9.7           -147.6           13.7
     """
     require_same_data(fits)
     scores = sorted(

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from bayeskit.arrays import Floats
-from bayeskit.integrals.spread import Integral, log_half_cauchy
+from bayeskit.integrals.spread import DEPTH, SCAN_STEP, Integral, log_half_cauchy
 from bayeskit.lazy import interpolate, sp
 from bayeskit.sampling.sobol import sobol_blocks
 
@@ -70,18 +70,23 @@ class _Margins:
     def __init__(
         self, log_likelihood: Callable[[Floats], Floats], count: int, size: float, largest: float, scale: float
     ) -> None:
-        coarse = np.arange(-math.log(size) / 2 - 5, math.log(max(largest, scale)) + 5)
-        self.edges = np.arange(min(coarse[0], math.log(scale)) - 14, coarse[-1] + 6, FINE_STEP)
-        fine = self.edges[1:] - FINE_STEP / 2
-        inside = np.clip(fine, coarse[0], coarse[-1])
-        typical = np.full(count, coarse[log_likelihood(coarse[:, None].repeat(count, axis=1)).argmax()])
-        sweeps = []
+        low, high = -math.log(size) / 2 - 5, math.log(max(largest, scale)) + 5
+        self.edges = np.arange(min(low, math.log(scale)) - 14, high + 6, FINE_STEP)
+        fine, even = self.edges[1:] - FINE_STEP / 2, np.linspace(low, high, math.ceil((high - low) / SCAN_STEP))
+        typical = np.full(count, even[log_likelihood(even[:, None].repeat(count, axis=1)).argmax()])
+        nodes, inside, sweeps = np.tile(even, (count, 1)), np.clip(fine, low, high), []
         for _ in range(3):
-            lines = np.where(np.eye(count, dtype=bool)[:, None], coarse[:, None], typical)
+            lines = np.where(np.eye(count, dtype=bool)[:, None], nodes[..., None], typical)
             profiles = log_likelihood(lines.reshape(-1, count)).reshape(count, -1)
-            logs = interpolate.CubicSpline(coarse, profiles, axis=1)(inside) + log_half_cauchy(fine, scale)
-            sweeps.append(sp.softmax(logs * (1 - 0.4 / math.sqrt(count)), axis=1))
-            typical = sweeps[-1] @ fine
+            # Below its peak a profile falls exponentially, so a spline would overshoot unless it is of the log.
+            depths = np.log(profiles.max(axis=1, keepdims=True) + DEPTH - profiles)
+            logs = -np.exp([interpolate.CubicSpline(*line)(inside) for line in zip(nodes, depths, strict=True)])
+            sweeps.append(masses := sp.softmax((logs + log_half_cauchy(fine, scale)) * (1 - 0.4 / math.sqrt(count)), 1))
+            # The next sweep's nodes crowd where this one's mass is.
+            typical = masses @ fine
+            widths = 2 * np.sqrt(np.sum(masses * (fine - typical[:, None]) ** 2, axis=1)) + 0.2
+            steps = np.linspace(*np.arcsinh([(low - typical) / widths, (high - typical) / widths]), len(even))
+            nodes = (typical + widths * np.sinh(steps)).T
         # Two terms that can stand in for each other take turns from one sweep to the next.
         self.masses = (sweeps[-1] + sweeps[-2]) / 2
 

@@ -89,7 +89,8 @@ def over_spread(
     s, spacings = spread_nodes(log_height, scan, widest)
     logs, errors = _relative(refined or (lambda s: (log_likelihood(s), 0 * s)), s, none, largest)
     weights, log_mass, error = trapezoid(logs + log_half_cauchy(s, scale) + np.log(spacings))
-    return Integral(float(log_mass), float(error + weights @ errors + (ROUNDING * size if refined else 0)))
+    rounding = ROUNDING * (abs(log_mass) + (size if refined else 0))
+    return Integral(float(log_mass), float(error + weights @ errors + rounding))
 
 
 def _relative(
@@ -120,7 +121,9 @@ def spread_nodes(
         further = s[-1] + SCAN_STEP * np.arange(1, 9)
         s, heights = np.append(s, further), np.append(heights, log_height(further))
     for _ in range(12):  # zoom in until the range with any mass has enough nodes to show its shape
-        first, last = np.flatnonzero(heights > heights.max() - DEPTH)[[0, -1]]
+        if not len(kept := np.flatnonzero(heights > heights.max() - DEPTH)):
+            break
+        first, last = kept[[0, -1]]
         low, high = s[max(first - 1, 0)], s[min(last + 1, len(s) - 1)]
         if last - first > 8 and s[1] - s[0] < 1:
             return _nodes(s, heights, low, high, widest)

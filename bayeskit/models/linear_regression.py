@@ -41,7 +41,7 @@ class LinearRegression(Model[RegressionPrior, Regression]):
     >>> import bayeskit as bk
     >>> fit = LinearRegression().fit(bk.datasets.penguins(), "body_mass_g ~ flipper_length_mm + species")
     >>> print(fit.summary()["mean"]["coef[flipper_length_mm]"].round(1))
-    40.6
+    40.7
     """
 
     prior: Any = None

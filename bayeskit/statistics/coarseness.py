@@ -28,7 +28,8 @@ def is_coarse(groups: Moments) -> bool:
         return True
     # n times the scatter is the sum of the squared differences of all pairs, so a multiple of the squared step.
     least = scatter.sum() / (n - 1).sum() / FEW_STEPS**2
-    are_whole = least < 1 and np.allclose(n * mean, np.round(n * mean), ROUNDING, 1e-9)
+    sums = np.array([n * mean, scatter + n * mean**2])  # of the values, and of their squares
+    are_whole = ROUNDING * sums.max() < 1e-3 < least < 1 and np.allclose(sums, sums.round(), ROUNDING, 1e-9)
     return bool(are_whole or _common_step(n * scatter, least) > least)
 
 

@@ -61,7 +61,9 @@ class _Population:
         joint = 1 / self._by_block((alpha / weights[:, self.blocks]) ** 2 / shapes)  # the shape of the kernels' sum
         logs = total(self.counts.sums(log_rising, alpha) + stirling_remainder(shapes))
         logs -= total(self.trials(weights) + stirling_remainder(joint))
-        return np.column_stack([logs, total((1 / shapes - 1 / self.totals) / 2)])
+        # The next term of Laplace's expansion is under this, and vanishes with the spread.
+        errors = (1 / shapes - 1 / self.totals) * (0.5 + 1 / self.totals) * (1 - self.shares)
+        return np.column_stack([logs, total(errors)])
 
     def _mode(self, weights: Floats) -> tuple[Floats, Floats]:
         """The best Dirichlet with these sums of alpha, by Newton's method in log alpha; and each kernel's shape."""
