@@ -122,7 +122,9 @@ def test_the_default_prior_ignores_grams_and_kilograms():
 
 def test_the_default_prior_sees_a_difference_in_rare_events():
     data = pd.DataFrame({"events": [10, 35], "arm": ["a", "b"]})
-    assert math.exp(log_bayes_factor(bk.BetaBernoulli(), data, "events", "arm", trials=100_000)) == approx(43, rel=0.02)
+    assert math.exp(log_bayes_factor(bk.BetaBernoulli(), data, "events", "arm", trials=100_000)) == approx(
+        117, rel=0.02
+    )
     assert math.exp(log_bayes_factor(FLAT, data, "events", "arm", trials=100_000)) == approx(0.22, rel=0.03)
 
 

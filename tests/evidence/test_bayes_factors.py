@@ -132,7 +132,7 @@ def test_the_cumulative_log_evidence_is_that_of_each_start(case):
     )
 
 
-def test_a_sequence_needs_explicit_priors_and_the_fitted_rows():
+def test_a_sequence_needs_the_fitted_rows_and_no_hierarchy():
     y = np.random.default_rng(0).binomial(1, 0.51, 50_000)
     fits = {
         name: bk.BetaBernoulli(prior=prior).fit(y)
@@ -143,8 +143,8 @@ def test_a_sequence_needs_explicit_priors_and_the_fitted_rows():
     np.testing.assert_allclose(bk.sequential(fits, y).log_bayes_factor("bent", "fair"), expected, atol=1e-7)
     with pytest.raises(bk.DataError, match="not the fitted data"):
         bk.sequential(fits, 1 - y)
-    with pytest.raises(bk.FitError, match="explicit prior"):
-        bk.BetaBernoulli().fit(y).cumulative_log_evidence(y)
+    with pytest.raises(bk.FitError, match="hierarchical prior"):
+        bk.BetaBernoulli(prior="hierarchical").fit(y, by=(keys := n % 2)).cumulative_log_evidence(y, by=keys)
 
 
 def test_sensitivity_equals_refitting():

@@ -91,8 +91,8 @@ def test_bad_model_weights_are_refused(weights):
 )
 def test_tied_ratings_cannot_decide_a_ranking(model, y):
     rng = np.random.default_rng(0)
-    ratings = rng.choice([3, 4, 5], 1000, p=[0.02, 0.03, 0.95])
-    data = pd.DataFrame({"y": ratings, "z": rng.normal(size=1000), "group": np.arange(1000) % 50})
+    ratings = rng.choice([3, 4, 5], 4000, p=[0.02, 0.03, 0.95])
+    data = pd.DataFrame({"y": ratings, "z": rng.normal(size=4000), "group": np.arange(4000) % 200})
     with pytest.raises(bk.ComparisonError, match=r"identical values.*DirichletMultinomial.*y ~ group"):
         bk.compare(rivals(model, data, y))
 
@@ -131,9 +131,9 @@ def test_an_averaged_interval_is_that_of_the_mixture():
 
 
 def test_a_keyword_goes_to_the_models_that_take_it():
-    y = [1.0, 2.5, 2.0]
+    y = [1.0, 2.5, 2.0, 0.5]
     comparison = bk.compare(
-        {"known": bk.GaussianKnownVariance().fit(y, variance=[1, 2, 1]), "unknown": GAUSSIAN.fit(y)}
+        {"known": bk.GaussianKnownVariance().fit(y, variance=[1, 2, 1, 1]), "unknown": GAUSSIAN.fit(y)}
     )
     assert comparison.predict(1, variance=9)["sd"].item() > comparison.predict(1, variance=1)["sd"].item()
 
@@ -155,7 +155,43 @@ def test_categories_that_were_read_off_the_data_do_not_face_a_count_model():
     assert bk.compare({"labels": bk.DirichletMultinomial(range(300)).fit(counts), "poisson": poisson}).best == "poisson"
 
 
-def test_waits_that_were_rounded_to_zero_decide_no_ranking():
+def test_waits_that_were_rounded_to_zero_make_no_difference():
     data = pd.DataFrame({"group": np.arange(150) % 50, "y": np.random.default_rng(0).exponential(0.5, 150).round()})
-    with pytest.raises(bk.ComparisonError, match="identical values"):
-        bk.compare({by: bk.GammaExponential().fit(data, "y", by=by) for by in (None, "group")})
+    assert bk.compare(rivals(bk.GammaExponential(), data, "y")).best == "pooled"
+
+
+@pytest.mark.parametrize("step", [1, 0.5, 0.1, 20])
+@pytest.mark.parametrize("n_rows", [5, 10, 30])
+def test_skewed_ratings_that_do_not_differ_never_win(n_rows, step):
+    verdicts = set()
+    for seed in range(5):
+        y = np.random.default_rng(seed).choice([1, 2, 3, 4, 5], 200 * n_rows, p=[0.05, 0.05, 0.1, 0.25, 0.55])
+        try:
+            verdicts.add(bk.compare(rivals(GAUSSIAN, {"y": step * y, "group": np.arange(len(y)) % 200}, "y")).best)
+        except bk.ComparisonError:
+            verdicts.add("refused")
+    assert "grouped" not in verdicts
+
+
+def test_a_lead_by_spreads_alone_is_noted():
+    group = np.arange(200) % 2
+    y = np.random.default_rng(0).normal(size=200) * (1 + 2 * group)
+    by_spreads, by_means = (bk.compare(rivals(GAUSSIAN, {"y": y + gap * group, "group": group}, "y")) for gap in (0, 5))
+    assert by_spreads.best == by_means.best == "grouped"
+    assert "'grouped' leads 'pooled' by its groups' unequal spreads alone" in repr(by_spreads)
+    assert "spreads" not in repr(by_means)
+
+
+def test_ratings_whose_means_differ_are_compared():
+    rng, group = np.random.default_rng(0), np.arange(400) % 2
+    assert (
+        bk.compare(rivals(GAUSSIAN, {"y": 1 + rng.binomial(4, 0.6 + 0.3 * group), "group": group}, "y")).best
+        == "grouped"
+    )
+
+
+def test_a_comparison_says_whose_evidence_is_the_defaults():
+    y = [1.0, 2, 4]
+    default, stated = GAUSSIAN.fit(y), bk.GaussianUnknownVariance(dist.NormalInverseGamma(0, 1, 1, 1)).fit(y)
+    assert "the default's for 'a'" in repr(bk.compare({"a": default, "b": stated}))
+    assert "default" not in repr(bk.compare({"b": stated}))

@@ -38,12 +38,12 @@ def test_the_draws_belong_together_and_give_our_loo(case):
     )
     if case.name != "uniform":  # no posterior draw lies below the largest row, so importance weights cannot drop it
         assert elpd(tree) == pytest.approx(fit.loo(data).elpd, abs=0.5)
-    bare = case.default.fit(data).to_arviz(draws=5, rng=0)
-    assert all(
-        variable.shape[:2] == (4, 5)
-        for group in ("prior", "prior_predictive")
-        for variable in bare[group].data_vars.values()
-    )
+    for each in (case.fit(data), case.default.fit(data)):
+        bare = each.to_arviz(draws=5, rng=0)
+        for group in ("prior", "prior_predictive"):
+            assert hasattr(bare, group) == each.prior.is_proper
+            if each.prior.is_proper:
+                assert all(variable.shape[:2] == (4, 5) for variable in bare[group].data_vars.values())
 
 
 def test_categories_are_a_dimension():

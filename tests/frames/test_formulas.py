@@ -128,4 +128,4 @@ def test_numbers_that_were_read_as_text_are_not_levels(data):
     text = data.x.round(2).astype(str).mask(data.index == 9, "?")
     with pytest.raises(bk.DataError, match=r"'x' has the value '\?' in row 9"):
         MODEL.fit(data.assign(x=text), "y ~ x")
-    assert len(MODEL.fit(data.astype({"k": str}), "y ~ k").prior.mu) == 3
+    assert len(MODEL.fit(data.astype({"k": str}), "y ~ k").posterior.mu) == 3

@@ -193,7 +193,7 @@ def test_derived_values_are_not_later_read_from_the_column_they_came_from():
     with pytest.raises(bk.DataError, match="variance="):
         bk.GaussianKnownVariance().fit(data.y, variance=data.se**2).update(data)
     with pytest.raises(bk.DataError, match="by="):
-        GAUSSIAN.fit(data.y, by=data.year % 2).update(data)
+        GAUSSIAN.fit(data.y, by=data.year // 10).update(data)
     with pytest.raises(bk.DataError, match="this Series is 'year'"):
         GAUSSIAN.fit(data.se).update(data.year)
 

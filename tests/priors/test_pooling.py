@@ -137,13 +137,19 @@ def test_a_group_s_fit_and_a_new_group_agree_with_the_whole(case):
 
 
 @over(POOLABLE)
-def test_the_evidence_tells_partial_pooling_from_complete_and_none(case):
-    def best(data):
-        rivals = {"complete": case.default.fit(data), "none": case.default.fit(data, by="group")}
-        return bk.compare(rivals | {"partial": under(case, "hierarchical").fit(data, by="group")}).best
+def test_the_evidence_tells_partial_pooling_from_complete(case):
+    def log_factor(data):
+        fits = {"complete": case.default.fit(data), "partial": under(case, "hierarchical").fit(data, by="group")}
+        return bk.compare(fits).log_bayes_factor("partial", "complete")
 
-    assert best(case.data(3000, groups=100)) == "complete"
-    assert best(varied(case, 100, 30)) == "partial"
+    assert log_factor(case.data(3000, groups=100)) < 0 < log_factor(varied(case, 100, 30))
+
+
+@over(POOLABLE)
+def test_partial_pooling_predicts_small_groups_better_than_none(case):
+    data = varied(case, 60, 4)
+    fits = {"none": case.default.fit(data, by="group"), "partial": under(case, "hierarchical").fit(data, by="group")}
+    assert bk.compare_loo(fits, data).index[0] == "partial"
 
 
 @over([case for case in POOLABLE if case.name in ("binomial", "exposure", "censored", "variance column")])
@@ -194,7 +200,7 @@ def test_an_empirical_prior_agrees_with_scipy():
         (bk.BetaBernoulli(), [1, 0, 1], {}),
         (bk.GammaPoisson(), [0, 0, 0], {}),
         (bk.GaussianKnownVariance(100.0), [1, 2, 3], {}),
-        (bk.GaussianUnknownVariance(), [1, 2, 4], {}),
+        (bk.GaussianUnknownVariance(bk.distributions.NormalInverseGamma(0, 1, 1, 1)), [1, 2, 4], {}),
         (bk.DirichletMultinomial(), [[9, 1, 0], [1, 9, 0], [5, 4, 0]], {}),
     ],
 )

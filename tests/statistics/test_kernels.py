@@ -46,7 +46,7 @@ def test_matrices_of_the_wrong_shapes_are_refused():
         lambda: matrix_kernels.fold_rows(two, three),
         lambda: matrix_kernels.invert_upper(three, two),
         lambda: matrix_kernels.orthogonalise(two, 3),
-        lambda: matrix_kernels.add_products(three, np.ones(3), np.ones(2), np.ones((2, 2))),
+        lambda: kernels.add_chebyshev_products(np.ones(2), np.zeros(2, np.intp), two[0], three[None]),
     ):
         with pytest.raises(IndexError):
             work()

@@ -15,13 +15,6 @@ def test_stacks_agree_with_lapack(size):
     assert_allclose(roots, np.linalg.cholesky(gram).mT, atol=1e-11)
     assert_allclose(linalg.invert_lower(roots.mT), np.linalg.inv(roots.mT), atol=1e-11)
 
-    scales, weights, flat = rng.random(size), rng.random(12), roots.reshape(12, size, size)
-    ridged = np.eye(size) + (flat * scales).mT @ (flat * scales)
-    log_dets, traces, squares = linalg.ridge_sums(flat, scales, weights)
-    assert_allclose(log_dets, weights @ np.linalg.slogdet(ridged).logabsdet)
-    assert_allclose(traces, weights @ np.diagonal(np.linalg.inv(ridged), 0, 1, 2))
-    assert_allclose(squares, np.tensordot(weights, np.linalg.inv(ridged) ** 2, 1), atol=1e-14)
-
 
 @pytest.mark.parametrize(("size", "rank"), [(1, 1), (2, 1), (3, 3), (6, 4), (12, 12), (14, 9)])
 def test_principal_axes_are_those_of_the_svd(size, rank):
