@@ -1,8 +1,9 @@
-"""Saved fits. The files in tests/saved/v1 were written by format version 1, and must never be changed."""
+"""Saved fits. The files in tests/saved were written by each version of the format, and must never be changed."""
 
 import datetime as dt
 import json
 import os
+import pickle
 import random
 from decimal import Decimal
 from pathlib import Path
@@ -17,7 +18,11 @@ from bayeskit import distributions as dist
 from tests.families import CASES, assert_same_fit, every_case
 from tests.priors.test_exact import under
 
-SAVED = Path(__file__).parents[1] / "saved" / "v1"
+SAVED = Path(__file__).parents[1] / "saved"
+FILES = sorted(SAVED.glob("v*/*.json"))
+EARLIER_DEFAULTS = [
+    path for path in FILES if path.parent.name == "v1" and json.loads(path.read_text())["model"]["prior"] is None
+]
 PENGUINS = bk.datasets.penguins()
 GAUSSIAN = bk.GaussianUnknownVariance()
 PRIORS = {
@@ -27,6 +32,10 @@ PRIORS = {
     "scipy": stats.triang(0.3, scale=0.9),
     "hierarchical": "hierarchical",
 }
+
+
+def over_files(paths):
+    return pytest.mark.parametrize("path", paths, ids=lambda path: f"{path.parent.name}-{path.stem}")
 
 
 @pytest.fixture
@@ -93,6 +102,7 @@ def test_keys_and_labels_keep_their_types(keys, reloaded):
     data = pd.DataFrame(
         {"y": [1.0, 2, 4], ("odd", 1): pd.Series(keys, dtype=object if isinstance(keys, list) else None)}
     )
+    data = pd.concat([data, data.assign(y=data.y**2 + 1)], ignore_index=True)
     for fit in (GAUSSIAN.fit(data, "y", by=[("odd", 1)]), bk.DirichletMultinomial().fit(data, ("odd", 1))):
         pd.testing.assert_frame_equal(reloaded(fit).summary(), fit.summary(), check_exact=True)
         pd.testing.assert_frame_equal(
@@ -115,22 +125,58 @@ def test_a_formula_is_kept_as_typed_with_its_constants(terms, reloaded, tmp_path
     assert json.loads((tmp_path / "fit.json").read_text())["formula"]["text"] == f"body_mass_g  ~ {terms}"
 
 
-@pytest.mark.parametrize("path", sorted(SAVED.glob("*.json")), ids=lambda path: path.stem)
-def test_files_of_version_1_open(path):
-    """Each has the evidence and the posterior medians that it had when it was written."""
-    fit, expected = bk.load(path), pd.read_csv(SAVED / "expected.csv", index_col=0).loc[[path.stem]]
-    assert fit.log_evidence == pytest.approx(expected["log_evidence"].iloc[0], abs=1e-8 + fit.log_evidence_error)
-    np.testing.assert_allclose(
-        fit.summary()["median"], expected["median"], rtol=1e-3 if fit.log_evidence_error else 1e-9
-    )
+@over_files(FILES)
+def test_files_of_every_version_open(path, reloaded):
+    """Each has the evidence and the posterior medians that it had when it was written, also once it is saved again."""
+    opened, expected = bk.load(path), pd.read_csv(path.parent / "expected.csv", index_col=0).loc[[path.stem]]
+    assert f"v{json.loads(path.read_text())['version']}" == path.parent.name
+    for fit in (opened, reloaded(opened), pickle.loads(pickle.dumps(opened))):
+        assert fit.log_evidence == pytest.approx(expected["log_evidence"].iloc[0], abs=1e-8 + fit.log_evidence_error)
+        is_numerical = fit.log_evidence_error and not fit.inference.is_default
+        np.testing.assert_allclose(fit.summary()["median"], expected["median"], rtol=1e-3 if is_numerical else 1e-9)
+        assert fit.has_earlier_default == (path in EARLIER_DEFAULTS)
 
 
-def test_a_file_of_version_1_still_knows_its_data():
-    assert (
-        bk.compare({"old": bk.load(SAVED / "formula.json"), "new": GAUSSIAN.fit(PENGUINS.dropna(), "body_mass_g")}).best
-        == "old"
-    )
-    assert {type(bk.load(path).model) for path in SAVED.glob("*.json")} == {type(case.model) for case in CASES}
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_every_model_has_a_file_that_knows_its_data(version):
+    old = bk.load(SAVED / version / "formula.json").with_prior(None)
+    assert bk.compare({"old": old, "new": GAUSSIAN.fit(PENGUINS.dropna(), "body_mass_g")}).best == "old"
+    models = {type(bk.load(path).model) for path in (SAVED / version).glob("*.json")}
+    assert models == {type(case.model) for case in CASES}
+
+
+@over_files(EARLIER_DEFAULTS)
+def test_an_earlier_default_is_refused_beside_todays(path):
+    old = bk.load(path)
+    assert "an earlier release's default" in repr(old)
+    assert bk.compare({"a": old, "b": old}).probability.tolist() == [0.5, 0.5]
+    with pytest.raises(bk.ComparisonError, match=r"'old' keeps.*with_prior\(None\)"):
+        bk.compare({"new": old.with_prior(None), "old": old})
+
+
+def test_an_earlier_default_gives_way_at_an_update():
+    old, rows = bk.load(SAVED / "v1" / "keys.json"), {"body_mass_g": [4e3], "id": [2**62]}
+    rows["day"] = old.groups.get_level_values("day")[:1]
+    new = old.with_prior(None)
+    for got, expected in [
+        (old.update(rows), new.update(rows)),
+        (old.merge(old), new.merge(new)),
+        (new.merge(old), new.merge(new)),
+    ]:
+        assert not got.has_earlier_default
+        assert_same_fit(got, expected, 0)
+    assert new.log_evidence != old.log_evidence
+
+
+@every_case
+def test_a_default_and_its_groups_are_kept_with_what_they_borrow(case, reloaded, tmp_path):
+    data = case.data(21, groups=2).assign(group=[0, 1] * 10 + [2])
+    fit = case.default.fit(data, by="group")
+    for each in (fit, fit[0], fit[2], case.default.fit(data)):
+        for copy in (reloaded(each), pickle.loads(pickle.dumps(each))):
+            assert repr(copy) == repr(each)
+            pd.testing.assert_frame_equal(copy.update(data[:4]).summary(), each.update(data[:4]).summary())
+    assert json.loads((tmp_path / "fit.json").read_text())["version"] == 2
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
@@ -169,14 +215,14 @@ def test_what_could_not_be_loaded_is_not_saved(make, tmp_path):
         (lambda text: "", "not a saved fit"),
         (lambda text: "y,x\n1,2", "not a saved fit"),
         (lambda text: '{"a": 1}', "not a fit that bayeskit saved"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "newer"),
         (lambda text: text.replace('"statistic"', '"other"'), "damaged: it lacks 'statistic'"),
         (lambda text: text.replace('"LinearRegression"', '"load"'), "no model 'load'"),
         (lambda text: text.replace('"body_mass_g ~', "\"I(open('MARK', 'w').write(y)) ~ . +"), "not allowed"),
     ],
 )
 def test_a_bad_file_is_named_and_runs_nothing(change, message, tmp_path):
-    text = change((SAVED / "formula.json").read_text()).replace("MARK", str(tmp_path / "ran"))
+    text = change((SAVED / "v1" / "formula.json").read_text()).replace("MARK", str(tmp_path / "ran"))
     (tmp_path / "bad.json").write_text(text)
     with pytest.raises(bk.BayeskitError, match=f"bad.json.*{message}"):
         bk.load(tmp_path / "bad.json")
@@ -190,7 +236,7 @@ def places(node):
             yield from places(node[key])
 
 
-@pytest.mark.parametrize("path", sorted(SAVED.glob("*.json")), ids=lambda path: path.stem)
+@over_files(FILES)
 def test_a_changed_value_gives_a_fit_or_a_clear_error(path, tmp_path):
     chance, refused = random.Random(path.stem), 0
     for _ in range(int(os.environ.get("BAYESKIT_FUZZ", 15))):
@@ -202,7 +248,8 @@ def test_a_changed_value_gives_a_fit_or_a_clear_error(path, tmp_path):
         (tmp_path / "fit.json").write_text(json.dumps(document))
         try:
             fit = bk.load(tmp_path / "fit.json")
-            assert "log evidence" in repr(fit.merge(fit))
+            assert "rows" in repr(merged := fit.merge(fit))
+            assert not np.isnan(merged.log_evidence)
         except bk.BayeskitError:
             refused += 1
     assert refused
