@@ -300,6 +300,7 @@ def over(cases):
 
 
 every_case = over(CASES)
+BY_NAME = {case.name: case for case in CASES}
 
 
 def assert_same_fit(fit, other, tolerance=1e-10):
@@ -318,11 +319,12 @@ def log_bayes_factor(case, data, **options):
     return case.default.fit(data, by="group", **options).log_evidence - case.default.fit(data, **options).log_evidence
 
 
-def coverage(case, n_groups, repeats):
-    """How often each parameter's 95% interval holds the truth, from ten rows a group under the default prior."""
-    data, covered = case.data(10 * n_groups * repeats, groups=n_groups * repeats), []
+def coverage(case, n_groups, repeats, n_rows=10, prior=None):
+    """How often each parameter's 95% interval holds the truth, by default under the default prior."""
+    data, covered = case.data(n_rows * n_groups * repeats, groups=n_groups * repeats), []
+    case = replace(case, model=replace(case.model, prior=prior))
     for _, rows in data.groupby(data.group // n_groups):
-        marginals = case.model.by_parameter(case.default.fit(rows, by="group").posterior.marginals())
+        marginals = case.model.by_parameter(case.fit(rows, by="group").posterior.marginals())
         levels = [law.cdf(case.truth[name]).reshape(n_groups, -1) for name, law in marginals.items()]
         covered.append(abs(np.concatenate(levels, axis=1) - 0.5) < 0.475)
     return np.concatenate(covered).mean(axis=0)
