@@ -87,9 +87,13 @@ class Family(ABC, Generic[Prior, Stat]):
         """The posterior under a `default_prior`."""
         return self.posterior(prior, statistic)
 
-    def is_coarse(self, statistic: Stat) -> bool:
-        """Whether the responses take so few values that the groups' spreads may differ by that alone."""
-        return False
+    def require_scale(self, statistic: Stat, roles: Roles) -> None:
+        """Refuse rows that have no default evidence."""
+        self.default_prior(statistic, roles)
+
+    def coarseness(self, statistic: Stat) -> float:
+        """For each group, the log Bayes factor for unequal spreads that coarse responses may give by chance."""
+        return 0.0
 
     @property
     def derives_prior(self) -> bool:

@@ -96,7 +96,7 @@ def _contest(laws: Any, minimize: bool, in_logs: bool) -> Floats:
         # The shortfall is the length of the stretch that lies above this arm and below the best of the others.
         measured = np.empty((3, *masses.shape))
         measured[0], measured[1] = masses * np.exp(rivals), masses
-        measured[2] = -np.expm1(rivals) * steps * (below - _lagged(below, steps) if in_logs else below)
+        measured[2] = -np.expm1(rivals) * steps * (_lagged(masses, steps) if in_logs else below)
         return measured[..., ::-1, :] if minimize else measured
 
     probabilities, _, losses = settle(cuts, measure)
@@ -105,13 +105,12 @@ def _contest(laws: Any, minimize: bool, in_logs: bool) -> Floats:
     return np.maximum([probabilities / probabilities.sum(axis=1, keepdims=True), losses], 0)
 
 
-def _lagged(cdf: Floats, steps: Floats) -> Floats:
-    """The cdf of the same law plus a standard exponential. It solves ``H' = F - H``, by collocation on each panel."""
-    growth = RUNNING * steps[..., None, :]
-    inverse = np.linalg.inv(np.eye(SIZE) + growth)
-    driven, carried = (inverse @ (growth @ cdf[..., None]))[..., 0], inverse.sum(axis=-1)
-    lagged, start = np.empty(cdf.shape), np.zeros((*cdf.shape[:2], 1))
-    for i in range(cdf.shape[2]):
+def _lagged(masses: Floats, steps: Floats) -> Floats:
+    """The density of each arm plus a standard exponential. It solves ``h' = f - h``, by collocation on each panel."""
+    inverse = np.linalg.inv(np.eye(SIZE) + RUNNING * steps[..., None, :])
+    driven, carried = (inverse @ (masses @ RUNNING.T)[..., None])[..., 0], inverse.sum(axis=-1)
+    lagged, start = np.empty(masses.shape), np.zeros((*masses.shape[:2], 1))
+    for i in range(masses.shape[2]):
         lagged[:, :, i] = own = driven[:, :, i] + start * carried[:, :, i]
         start = own @ AT_END[:, None]
     return lagged

@@ -12,7 +12,7 @@ from bayeskit.arrays import Array, Floats, quietly
 from bayeskit.checks import non_negative
 from bayeskit.errors import BayeskitError, ComparisonError, UnknownKeyError
 from bayeskit.evidence import averaging
-from bayeskit.evidence.refusals import leads_by_spreads, require_one_default, require_same_data
+from bayeskit.evidence.refusals import leads_by_spreads, require_fair_pooling, require_one_default, require_same_data
 from bayeskit.fit import Fit
 from bayeskit.fit.display import Display, Displayed
 from bayeskit.fit.prediction import Interval
@@ -50,6 +50,7 @@ def compare(fits: Mapping[Any, Fit], model_prior: Mapping[Any, float] | Sequence
     """
     require_same_data(fits)
     require_one_default(fits)
+    require_fair_pooling(fits)
     scores = np.array([fit.log_evidence for fit in fits.values()])
     weights = log_weights(list(fits), model_prior)
     if (scores + weights).max() == -np.inf:
@@ -96,7 +97,7 @@ class Comparison(Displayed):
             "log_bayes_factor": evidence - evidence[0],
             "probability": self._probabilities,
         }
-        if any(fit.log_evidence_error > UNSEEN * fit.inference.is_default for fit in self.fits.values()):
+        if any(fit.log_evidence_error > (UNSEEN if fit.inference.is_default else 0) for fit in self.fits.values()):
             columns["log_evidence_error"] = [fit.log_evidence_error for fit in self.fits.values()]
         return pd.DataFrame(columns, index=pd.Index(list(self.fits), name="model", tupleize_cols=False))
 

@@ -1,5 +1,6 @@
 """When evidences are not comparable."""
 
+import itertools
 from collections.abc import Hashable, Mapping
 
 import numpy as np
@@ -11,6 +12,7 @@ from bayeskit.fit import Fit
 from bayeskit.messages import listing
 from bayeskit.statistics import Tally
 
+HEAD_START = 1.0  # in log evidence, beyond which two priors for the same question disagree
 ROUNDING = 1e-6  # log evidences this close are tied
 
 
@@ -67,20 +69,38 @@ def require_one_default(fits: Mapping[Hashable, Fit]) -> None:
         )
 
 
+def require_fair_pooling(fits: Mapping[Hashable, Fit]) -> None:
+    """Refuse a hierarchical fit whose lead over a pooled default is due to its prior for the common level.
+
+    That prior is centred on the rows, and for a mean it narrows as they grow, while the default's stays flat.
+    """
+    for (name, fit), (other, pooled) in itertools.permutations(fits.items(), 2):
+        is_its_pool = pooled.inference.is_default and not pooled.roles.by and type(pooled.model) is type(fit.model)
+        if is_its_pool and fit.model.prior == "hierarchical" and fit.log_evidence > pooled.log_evidence:
+            fair = fit.with_prior(None).log_evidence
+            if fair < pooled.log_evidence and fair < fit.log_evidence - HEAD_START:
+                raise ComparisonError(
+                    f"{name!r} leads {other!r} only because its hierarchical prior is centred on the data. To test "
+                    "whether the groups differ, compare fit.with_prior(None) in its place. To choose the better "
+                    "predictor, use compare_loo."
+                )
+
+
 def leads_by_spreads(fits: Mapping[Hashable, Fit], scores: Floats) -> list[tuple[Hashable, Hashable]]:
     """The pairs in which the first leads only because its groups' spreads differ, the highest leader first.
 
-    Coarse responses mimic that, so for them such a ranking is refused. A model of a spread alone is not listed.
+    Coarse responses mimic that, so a lead that they could explain is refused. A model of a spread alone is not listed.
     """
     gains = np.array([max(fit.inference.log_factor_of_spreads(), 0) for fit in fits.values()])
     names, without = list(fits), scores - gains
     is_overturned = (scores[:, None] > scores + ROUNDING) & (without[:, None] < without + ROUNDING)
     pairs = sorted(np.argwhere(is_overturned).tolist(), key=lambda pair: tuple(-scores[pair]))
     for i, j in pairs:
-        if quietly((fit := fits[names[i]]).model.is_coarse)(fit.statistic):
+        fit = fits[names[i]]
+        if gains[i] < quietly(fit.model.coarseness)(fit.statistic) * (len(fit.statistic.n) - 1):
             raise ComparisonError(
                 f"{names[i]!r} leads {names[j]!r} only because its groups' spreads differ, but "
-                f"{listing(fit.roles.y)} has many identical values, which make them differ by chance. For ratings or "
+                f"{listing(fit.roles.y)} has many identical values, which could do that by chance. For ratings or "
                 "rounded data, use a discrete model such as DirichletMultinomial, or one in which the groups share a "
                 "variance (y ~ group), or give an explicit prior."
             )

@@ -27,7 +27,7 @@ def to_arviz(fit: Predictor, query: Query | None, draws: int, generator: np.rand
     layout, total, groups = _Layout(fit, query, draws), CHAINS * draws, {}
     rows = query or _typical_rows(fit)
     require_room((total, len(rows.cases), len(fit.roles.y)), item_size=48)
-    for name in ("posterior", "prior")[: 1 + fit.prior.is_proper]:
+    for name in ("posterior", "prior") if fit.prior.is_proper else ("posterior",):
         # One seed gives the same parameters twice, so the rows of a draw belong to its parameters.
         belief, seed = fit.beliefs(from_prior=name == "prior"), int(generator.integers(2**63))
         groups[name] = layout.parameters(fit.model.by_parameter(belief.sample(total, seed)))

@@ -62,7 +62,7 @@ class Fit(Displayed):
         if reduction.groups is not None and not reduction.statistic.n.all():
             observed = reduction.pick(reduction.statistic.n > 0)
         statistic = observed.statistic
-        is_default = prior is None and model.prior is None  # a default from an older file is given, and stays
+        is_derived = prior is None and model.prior is None  # a default from an older file is given, and stays
         if prior is None:
             prior = priors.prior_for(model, statistic, roles) if model.derives_prior else model.prior
 
@@ -80,7 +80,7 @@ class Fit(Displayed):
         vars(self).update(_reduction=reduction, _observed=observed, _components=components)
         vars(self)["inference"] = (
             priors.Default(model, prior, statistic, roles, observed.groups)
-            if is_default or not prior.is_proper
+            if is_derived or not prior.is_proper
             else priors.update(model, prior, statistic)
         )
 

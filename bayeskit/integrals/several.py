@@ -85,7 +85,7 @@ class _Margins:
             # The next sweep's nodes crowd where this one's mass is.
             typical = masses @ fine
             widths = 2 * np.sqrt(np.sum(masses * (fine - typical[:, None]) ** 2, axis=1)) + 0.2
-            steps = np.linspace(*np.arcsinh([(low - typical) / widths, (high - typical) / widths]), len(even))
+            steps = np.linspace(np.arcsinh((low - typical) / widths), np.arcsinh((high - typical) / widths), len(even))
             nodes = (typical + widths * np.sinh(steps)).T
         # Two terms that can stand in for each other take turns from one sweep to the next.
         self.masses = (sweeps[-1] + sweeps[-2]) / 2

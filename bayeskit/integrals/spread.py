@@ -78,7 +78,9 @@ def over_spread(
         Where ``log_likelihood`` is rough, and only places the nodes: the accurate one, with a bound on its errors.
     """
     size, largest = float(np.sum(sizes)), float(np.max(sizes))
-    none, faint = -math.log(max(size, 1 / scale)) - DEPTH, math.log(FAINT / size / largest) / 2
+    if not size < math.inf:
+        raise FitError("The counts are beyond float64.")
+    none, faint = -math.log(max(size, 1 / scale)) - DEPTH, (math.log(FAINT / size) - math.log(largest)) / 2
 
     def log_height(s: Floats) -> Floats:
         felt, which = np.unique(np.maximum(s, faint), return_inverse=True)

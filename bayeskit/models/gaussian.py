@@ -23,7 +23,7 @@ from bayeskit.models.defaults import (
 from bayeskit.priors import Reference, factors
 from bayeskit.special import LOG_2PI, log_growth, log_rising_by
 from bayeskit.statistics import Moments, Rows
-from bayeskit.statistics.coarseness import is_coarse
+from bayeskit.statistics.coarseness import coarseness_of_values
 
 
 class UnknownVariance(Model[NormalInverseGamma, Moments]):
@@ -55,8 +55,8 @@ class UnknownVariance(Model[NormalInverseGamma, Moments]):
             factors.of_variances(n - 1, scatter, statistic.has_spread(), blocks, width),
         )
 
-    def is_coarse(self, statistic: Moments) -> bool:
-        return is_coarse(statistic)
+    def coarseness(self, statistic: Moments) -> float:
+        return coarseness_of_values(statistic)
 
     def posterior(self, prior: NormalInverseGamma, statistic: Moments) -> NormalInverseGamma:
         kappa = prior.kappa + statistic.n

@@ -26,7 +26,7 @@ from bayeskit.models.gaussian import log_likelihood, log_variance_integral, norm
 from bayeskit.priors import Reference, factors
 from bayeskit.statistics import Moments, Rows
 from bayeskit.statistics.centred import ROUNDING
-from bayeskit.statistics.coarseness import is_coarse
+from bayeskit.statistics.coarseness import coarseness_of_values
 
 
 @dataclass(frozen=True)
@@ -79,8 +79,8 @@ class GaussianKnownMean(Model[InverseGamma, Moments]):
         squares, has_spread = self._squares(statistic), self._has_spread(statistic)
         return Differences(spreads=factors.of_variances(statistic.n, squares, has_spread, blocks, width))
 
-    def is_coarse(self, statistic: Moments) -> bool:
-        return is_coarse(statistic)
+    def coarseness(self, statistic: Moments) -> float:
+        return coarseness_of_values(statistic)
 
     def posterior(self, prior: InverseGamma, statistic: Moments) -> InverseGamma:
         return InverseGamma(prior.shape + statistic.n / 2, prior.scale + self._squares(statistic) / 2)

@@ -21,7 +21,7 @@ from bayeskit.priors import Reference
 from bayeskit.resources import slices
 from bayeskit.special import LOG_2PI
 from bayeskit.statistics import Regression, RegressionThroughOrigin, Rows
-from bayeskit.statistics.coarseness import is_coarse
+from bayeskit.statistics.coarseness import coarseness_of_values
 from bayeskit.statistics.linalg import diagonal, multiply, solve_lower, upper_root
 
 
@@ -60,6 +60,9 @@ class LinearRegression(Model[RegressionPrior, Regression]):
     def default_prior(self, statistic: Regression, roles: Roles) -> Reference:
         return default.regression_prior(self, statistic, roles)
 
+    def require_scale(self, statistic: Regression, roles: Roles) -> None:
+        (default.regression_prior if roles.by else default.require_residuals)(self, statistic, roles)
+
     def default_posterior(self, prior: Reference, statistic: Regression) -> RegressionPrior:
         found = default.residuals(statistic, lambda: prior.borrowed("root"))
         freedom, squares = with_spread(prior, found.freedom, found.squares, found.has_spread)
@@ -76,8 +79,8 @@ class LinearRegression(Model[RegressionPrior, Regression]):
     def differences(self, statistic: Regression, blocks: Ints, width: float) -> Differences:
         return default.differences(statistic, blocks, width)
 
-    def is_coarse(self, statistic: Regression) -> bool:
-        return is_coarse(statistic.column(-1))
+    def coarseness(self, statistic: Regression) -> float:
+        return coarseness_of_values(statistic.column(-1))
 
     def posterior(self, prior: RegressionPrior, statistic: Regression) -> RegressionPrior:
         root = _updated_root(prior, statistic)

@@ -24,7 +24,7 @@ from bayeskit.models.reference_multivariate import completed, covariance_prior, 
 from bayeskit.priors import Reference, factors
 from bayeskit.special import LOG_2PI, log_rising
 from bayeskit.statistics import Rows, Scatter
-from bayeskit.statistics.coarseness import has_coarse_column
+from bayeskit.statistics.coarseness import coarseness_of_columns
 from bayeskit.statistics.linalg import grow_factor, log_det, trace_ratio
 
 
@@ -75,8 +75,8 @@ class MultivariateGaussian(Model[NormalInverseWishart, Scatter]):
             factors.of_covariances(statistic.n - 1, statistic.root, statistic.has_spread(), blocks, width),
         )
 
-    def is_coarse(self, statistic: Scatter) -> bool:
-        return has_coarse_column(statistic)
+    def coarseness(self, statistic: Scatter) -> float:
+        return coarseness_of_columns(statistic)
 
     def posterior(self, prior: NormalInverseWishart, statistic: Scatter) -> NormalInverseWishart:
         kappa = prior.kappa + statistic.n

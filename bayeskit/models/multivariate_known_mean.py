@@ -27,7 +27,7 @@ from bayeskit.models.reference_multivariate import (
 )
 from bayeskit.priors import Reference, factors
 from bayeskit.statistics import Rows, Scatter
-from bayeskit.statistics.coarseness import has_coarse_column
+from bayeskit.statistics.coarseness import coarseness_of_columns
 from bayeskit.statistics.linalg import grow_factor, squared_distance
 
 
@@ -93,8 +93,8 @@ class MultivariateGaussianKnownMean(Model[InverseWishart, Scatter]):
         about = statistic.about(self.mean)
         return Differences(spreads=factors.of_covariances(statistic.n, about.root, about.has_spread(), blocks, width))
 
-    def is_coarse(self, statistic: Scatter) -> bool:
-        return has_coarse_column(statistic)
+    def coarseness(self, statistic: Scatter) -> float:
+        return coarseness_of_columns(statistic)
 
     def posterior(self, prior: InverseWishart, statistic: Scatter) -> InverseWishart:
         factor, _ = grow_factor(prior.factor, statistic.rows_about(self.mean, statistic.n))

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeskit.arrays import Floats, Ints, Mask
 from bayeskit.family import Family
-from bayeskit.frames.formulas.design import Design
+from bayeskit.frames.formulas.design import Design, Stratum
 from bayeskit.frames.roles import Roles
 from bayeskit.integrals import Differences, Integral
 from bayeskit.messages import listing
@@ -17,6 +17,9 @@ from bayeskit.priors import Reference, factors
 from bayeskit.statistics import Regression
 from bayeskit.statistics.linalg import invert_lower, principal_axes, times, upper_root
 from bayeskit.statistics.regression import UNINFORMED
+
+NONE = ()  # the key of no factors, or of no numbers
+DEPENDENT = 1e-14  # the spread of unit columns along a direction that they do not span
 
 
 class Residuals(NamedTuple):
@@ -58,44 +61,55 @@ def residuals(statistic: Regression, pooled_root: Callable[[], Floats]) -> Resid
     return Residuals(freedom, squares, (freedom > 0) & (np.sqrt(squares) > free.rounding()[:, -1]), lacking, unknown)
 
 
-def borrowed_rows(prior: Reference, found: Residuals, variances: Floats, width: int) -> Floats:
+def borrowed_rows(prior: Reference, found: Residuals, variances: Floats, n_columns: int) -> Floats:
     """Rows that centre each open slope on the pooled fit, as wide as the response is over all the groups.
 
     They say nothing of whatever a group's own rows can estimate.
     """
     root = prior.borrowed("root")
     weights = np.sqrt(variances[found.lacking]) / np.linalg.norm(root[:, -1])
-    rows = np.zeros((len(variances), len(root) - 1, width))
+    rows = np.zeros((len(variances), len(root) - 1, n_columns))
     rows[found.lacking, :, -len(root) :] = weights[:, None, None] * (found.unknown @ root[:-1])
     return rows
 
 
+def require_residuals(model: Family[Any, Any], statistic: Regression, roles: Roles) -> None:
+    """Refuse one group's rows if they are fitted exactly. The evidence needs no more: a level may have no rows yet."""
+    free = statistic.free_slopes()
+    if not free.least_squares(free.unit_basis()).has_spread:
+        raise no_scale(model, roles, "the formula fits every row exactly, which leaves no variance")
+
+
 def pooled_evidence(statistic: Regression, design: Design, width: float) -> Integral:
     """That of the response alone, times the Bayes factor of the terms."""
-    n, recoding = statistic.n, design.by_stratum
+    n, y, (matrix, strata) = statistic.n, statistic.column(-1), design.by_stratum
     rows = statistic.rows_less(np.zeros(len(design.names)))  # the first stands for the means
-    columns, response = rows[:, :-1] @ recoding.matrix, rows[:, -1]
-    numbers = recoding.strata.get((), {})
+    columns, numbers = rows[:, :-1] @ matrix, strata.get(NONE, {})
     # Numbers that add up to a constant, as a mixture's shares do, hold an intercept.
-    is_implied = () not in numbers and bool(numbers) and _holds_constant(statistic, recoding.matrix, numbers)
-    has_constant, terms = () in numbers or is_implied, []
-    for levels, parts in recoding.strata.items():
-        plain = columns[:, parts[()]] if () in parts else None
-        terms += [plain] if levels and plain is not None else []
-        if keys := [key for key in parts if key]:
-            alone, is_centred = (
-                columns[:, [numbers[key][0] for key in keys]],
-                () in parts or (is_implied and not levels),
-            )
-            products = np.stack([columns[:, parts[key]] for key in keys], axis=-1)
-            if plain is not None:
-                products = products - plain[..., None] * alone[0] / np.sqrt(n)
-            whiten = _whitening(alone[int(is_centred) :], len(keys) - (is_implied and not levels))
-            terms.append((products @ whiten).reshape(len(rows), -1) * np.sqrt(n / (whiten.shape[1] + 1)))
-    y = statistic.column(-1)
+    is_implied = bool(numbers) and NONE not in numbers and _holds_constant(statistic, matrix, numbers)
+    has_constant, terms = NONE in numbers or is_implied, []
+    for levels, parts in strata.items():
+        if levels and NONE in parts:
+            terms.append(columns[:, parts[NONE]])
+        if parts.keys() - {NONE}:
+            terms.append(_slopes(columns, parts, numbers, n, is_implied and not levels))
     alone = Integral(log_gaussian_evidence(n, y.scatter, width)) if has_constant else known_mean_evidence(y, 0.0, width)
-    kept = slice(int(has_constant), None)
-    return alone + factors.of_terms([x[kept] for x in terms if x.size], response[kept], n - has_constant, width)
+    kept = slice(1 if has_constant else 0, None)
+    return alone + factors.of_terms([x[kept] for x in terms if x.size], rows[kept, -1], n - has_constant, width)
+
+
+def _slopes(columns: Floats, parts: Stratum, numbers: Stratum, n: float, holds_constant: bool) -> Floats:
+    """A stratum's products with numbers, such that independent effects of them make Zellner's prior for each contrast.
+
+    The numbers are centred where the stratum also has effects without them, since only then is their origin free.
+    """
+    keys = [key for key in parts if key != NONE]
+    plain = columns[:, [numbers[key][0] for key in keys]]
+    products = np.stack([columns[:, parts[key]] for key in keys], axis=-1)
+    if NONE in parts:
+        products = products - columns[:, parts[NONE], None] * plain[0] / np.sqrt(n)
+    whiten = _whitening(plain[1:] if NONE in parts or holds_constant else plain, len(keys) - holds_constant)
+    return (products @ whiten).reshape(len(columns), -1) * np.sqrt(n / (whiten.shape[1] + 1))
 
 
 def differences(statistic: Regression, blocks: Ints, width: float) -> Differences:
@@ -115,16 +129,17 @@ def differences(statistic: Regression, blocks: Ints, width: float) -> Difference
     )
 
 
-def _holds_constant(statistic: Regression, recoding: Floats, numbers: dict[Any, list[int]]) -> bool:
+def _holds_constant(statistic: Regression, recoding: Floats, numbers: Stratum) -> bool:
     chosen = recoding[:, [positions[0] for positions in numbers.values()]].T
     return bool(statistic.mapped(np.pad(chosen, (0, 1))).is_dependent().any())
 
 
 def _whitening(rows: Floats, rank: int) -> Floats:
-    """The matrix that makes these columns orthonormal, in so many directions."""
+    """The matrix that makes these columns orthonormal, in at most so many directions."""
     lengths = np.linalg.norm(rows, axis=0)
     lengths[lengths == 0] = 1
     _, spreads, directions = np.linalg.svd(rows / lengths, full_matrices=False)
+    rank = min(rank, int(np.count_nonzero(spreads > DEPENDENT)))
     return directions[:rank].T / spreads[:rank] / lengths[:, None]
 
 

@@ -25,7 +25,7 @@ from bayeskit.models.defaults import (
 from bayeskit.priors import Reference, factors
 from bayeskit.special import log_growth, log_rising_by
 from bayeskit.statistics import Rows, Waits
-from bayeskit.statistics.coarseness import has_coarse_waits
+from bayeskit.statistics.coarseness import coarseness_of_waits
 
 
 class Waiting(Model[Gamma, Waits]):
@@ -60,8 +60,8 @@ class Waiting(Model[Gamma, Waits]):
         # The rate of waits is their scale, so rounding upsets its factor as it does that of variances.
         return Differences(spreads=factors.of_rates(statistic.events, statistic.time, blocks, width))
 
-    def is_coarse(self, statistic: Waits) -> bool:
-        return has_coarse_waits(statistic)
+    def coarseness(self, statistic: Waits) -> float:
+        return coarseness_of_waits(statistic)
 
     def posterior(self, prior: Gamma, statistic: Waits) -> Gamma:
         return Gamma(prior.shape + statistic.events, prior.rate + statistic.time)

@@ -46,7 +46,7 @@ class Update(ABC):
         return 0.0
 
     def log_factor_of_spreads(self) -> float:
-        """The part of a default's log evidence that is for groups with unequal variances."""
+        """The part of a default's log evidence that is for groups that vary unequally: in variance, or in scale."""
         return 0.0
 
     @abstractmethod

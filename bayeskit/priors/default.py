@@ -73,9 +73,12 @@ class Default(Update):
         return value(self._posterior_without(without, groups), slice(None))
 
     def _posterior_without(self, without: Statistic, groups: Ints) -> Any:
-        """Under an improper prior, a group's only row is predicted from the other groups' rows together."""
+        """Under an improper prior, a group's only row is predicted from the other groups' rows together.
+
+        Where that is every row, the result would be the pooled model's, so it is refused.
+        """
         if not (self.prior.is_proper or without.n.all()):
-            if np.size(self.statistic.n) == 1:
+            if np.max(self.statistic.n) == 1:
                 self.prior.refuse()
             without = where(without.n > 0, without, self._other_groups[groups])
         return self.family.default_posterior(self.prior, without)
@@ -90,7 +93,7 @@ class Default(Update):
         if not self.statistic.n.any():
             return Integral()
         if self.family.prior is not None:  # the prior was not made from these rows, which may then set no scale
-            self.family.default_prior(self.statistic, self.roles)
+            self.family.require_scale(self.statistic, self.roles)
         pooled = self.statistic if self.groups is None else self.statistic.pooled()
         levels, spreads = self._differences
         return self.family.pooled_evidence(pooled, self.roles, self.width) + levels + spreads
@@ -109,7 +112,8 @@ class Default(Update):
         if len(cells.n) < 2:
             return Differences()
         structures = [self.family.differences(cells, np.zeros(len(cells.n), np.intp), self.width)]
-        if len(columns) == 1 or MOST_NESTED < len(self.roles.by) != len(columns):
+        is_outer = len(columns) < len(self.roles.by)
+        if len(columns) == 1 or (is_outer and len(self.roles.by) > MOST_NESTED):
             return structures[0]
         for inner in range(len(columns)):
             outer, outer_codes = columns[:inner] + columns[inner + 1 :], np.delete(codes, inner, axis=0)

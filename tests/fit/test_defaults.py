@@ -169,3 +169,48 @@ def test_an_arm_of_two_rows_is_named_when_it_makes_every_loss_infinite():
     assert np.isinf(table.expected_loss).all()
     assert table.iloc[:, 0].sum() == pytest.approx(1)
     assert np.isfinite(GAUSSIAN.fit(data[:9], "y", by="arm").decide().expected_loss).all()
+
+
+@pytest.mark.parametrize("few", [[2.0], [2.0, 4.0]])
+@pytest.mark.parametrize("minimize", [False, True])
+def test_a_log_normal_arm_of_very_few_rows_competes(few, minimize):
+    fit = bk.LogNormal().fit([1, 2, 3, 5, *few], by=["a"] * 4 + ["b"] * len(few))
+    mean, variance = fit.posterior.sample(400_000, rng=0)
+    logs = (mean + variance / 2) * (-1 if minimize else 1)
+    gaps, table = logs - logs.max(axis=1, keepdims=True), fit.decide(control="a", minimize=minimize)
+    np.testing.assert_allclose(table.prob_best, (gaps == 0).mean(axis=0), atol=0.003)
+    np.testing.assert_allclose(table.expected_loss, -np.expm1(gaps).mean(axis=0), atol=0.003)
+
+
+@pytest.mark.parametrize("terms", ["species", "species + sex + bill_length_mm"])
+@pytest.mark.parametrize("n_rows", [100, 200])
+def test_evidence_accumulates_before_every_level_has_rows(terms, n_rows):
+    penguins, model, formula = bk.datasets.penguins().dropna(), bk.LinearRegression(), f"body_mass_g ~ {terms}"
+    path = model.fit(penguins[:270], formula).cumulative_log_evidence(penguins[:270])
+    assert path.iloc[n_rows - 1] == pytest.approx(model.fit(penguins[:n_rows], formula).log_evidence, abs=0.005)
+
+
+def test_rounded_values_may_differ_in_spread_beyond_chance():
+    y = np.random.default_rng(0).normal(0, [1, 3], (200, 2)).round().ravel()
+    model = bk.GaussianUnknownVariance()
+    assert bk.compare({"same": model.fit(y), "differ": model.fit(y, by=[0, 1] * 200)}).best == "differ"
+
+
+def test_many_groups_of_rounded_waits_decide_no_ranking():
+    y, model = np.random.default_rng(0).exponential(0.5, 2000).round(), bk.GammaExponential()
+    with pytest.raises(bk.ComparisonError, match="identical values"):
+        bk.compare({"same": model.fit(y), "differ": model.fit(y, by=np.arange(2000) % 200)})
+
+
+def test_groups_of_one_row_each_cannot_be_left_out():
+    data = {"y": [1.0, 5, 9], "study": list("abc")}
+    with pytest.raises(bk.FitError, match="prior="):
+        bk.GaussianKnownVariance(1).fit(data, "y", by="study").loo(data)
+
+
+@pytest.mark.parametrize("ratio", [1e3, 1e11])
+def test_variances_that_are_far_apart_gain_no_more_than_their_likelihood(ratio):
+    y = np.random.default_rng(0).normal(0, [1, ratio, ratio], (200, 3)).ravel()
+    same, differ = (bk.GaussianUnknownVariance().fit(y, by=by) for by in (None, [0, 1, 2] * 200))
+    most = differ.log_likelihood(**differ.mle()) - same.log_likelihood(**same.mle())
+    assert 0.97 * most < differ.log_evidence - same.log_evidence < most

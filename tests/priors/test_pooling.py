@@ -142,7 +142,12 @@ def test_the_evidence_tells_partial_pooling_from_complete(case):
         fits = {"complete": case.default.fit(data), "partial": under(case, "hierarchical").fit(data, by="group")}
         return bk.compare(fits).log_bayes_factor("partial", "complete")
 
-    assert log_factor(case.data(3000, groups=100)) < 0 < log_factor(varied(case, 100, 30))
+    assert log_factor(varied(case, 100, 30)) > 0
+    if case.name == "variance column":
+        with pytest.raises(bk.ComparisonError, match=r"centred on the data.*with_prior\(None\)"):
+            log_factor(case.data(3000, groups=100))
+    else:
+        assert log_factor(case.data(3000, groups=100)) < 0
 
 
 @over(POOLABLE)

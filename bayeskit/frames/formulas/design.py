@@ -19,6 +19,7 @@ from bayeskit.lazy import formulaic, scipy_linalg
 
 Term: TypeAlias = tuple[int, ...]  # the positions of the factors that multiply; none for the intercept
 Block: TypeAlias = tuple[tuple[int, bool], ...]  # the same, each with whether it is reduced
+Stratum: TypeAlias = dict[tuple[Any, ...], list[int]]  # the positions of columns, by the numbers in them
 
 MOST_COLUMNS = 2000
 
@@ -35,7 +36,7 @@ class Recoding(NamedTuple):
     """
 
     matrix: Floats
-    strata: dict[Term, dict[Any, list[int]]]
+    strata: dict[Term, Stratum]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +106,7 @@ class Design:
         """The same space in columns that no choice of contrasts, or of which terms to write out, can change."""
         basis: dict[Any, int] = {}
         matrix = np.linalg.inv(self._expanded(self, basis, _orthonormal)).T
-        strata: dict[Term, dict[Any, list[int]]] = {}
+        strata: dict[Term, Stratum] = {}
         for key, position in sorted(basis.items()):
             levels = tuple(i for i, _ in key if self.kinds[i])
             numbers = tuple(part for part in key if not self.kinds[part[0]])

@@ -7,12 +7,12 @@ import numpy as np
 from bayeskit.arrays import Floats, Ints, Mask
 
 
-def contrasted(blocks: Ints, counts: Mask, *columns: Floats) -> tuple[Any, ...]:
-    """Keep the groups that count and share a block with another that does: their blocks, numbered anew, and columns."""
-    is_kept = np.bincount(blocks, counts) > 1
-    if is_kept.all() and counts.all():
+def contrasted(blocks: Ints, informs: Mask, *columns: Floats) -> tuple[Any, ...]:
+    """Keep the informative groups that share a block with another: their blocks, numbered anew, and columns."""
+    is_kept = np.bincount(blocks, informs) > 1
+    if is_kept.all() and informs.all():
         return blocks, *columns
-    kept = np.flatnonzero(counts & is_kept[blocks])
+    kept = np.flatnonzero(informs & is_kept[blocks])
     return (np.cumsum(is_kept) - 1)[blocks[kept]], *(column[kept] for column in columns)
 
 
@@ -22,6 +22,11 @@ def block_sums(blocks: Ints, values: Floats) -> Floats:
         return values.sum(axis=0, keepdims=True)
     np.add.at(sums := np.zeros((blocks.max() + 1, *values.shape[1:])), blocks, values)
     return sums
+
+
+def members(blocks: Ints, values: Floats) -> list[Floats]:
+    """For each block, the values of its groups."""
+    return np.split(values[np.argsort(blocks, kind="stable")], np.cumsum(np.bincount(blocks))[:-1])
 
 
 def occurs(blocks: Ints, counts: Floats) -> Mask:

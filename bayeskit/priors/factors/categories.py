@@ -62,7 +62,7 @@ class _Population:
         logs = total(self.counts.sums(log_rising, alpha) + stirling_remainder(shapes))
         logs -= total(self.trials(weights) + stirling_remainder(joint))
         # The next term of Laplace's expansion is under this, and vanishes with the spread.
-        errors = (1 / shapes - 1 / self.totals) * (0.5 + 1 / self.totals) * (1 - self.shares)
+        errors = (1 / shapes - 1 / self.totals) * (0.5 + 1 / self.totals)
         return np.column_stack([logs, total(errors)])
 
     def _mode(self, weights: Floats) -> tuple[Floats, Floats]:

@@ -4,12 +4,12 @@ import numpy as np
 
 from bayeskit.arrays import Floats, Ints, in_blocks, total
 from bayeskit.integrals import Integral, over_spread
-from bayeskit.priors.factors.blocks import block_sums
+from bayeskit.priors.factors.blocks import block_sums, members
 from bayeskit.priors.populations import shrunk_products
 from bayeskit.statistics.condensed import Condensed
 from bayeskit.statistics.linalg import diagonal, invert_lower, log_det, multiply, times, upper_root
 
-UNINFORMED = 1e-12  # a block has no estimate along a direction with this share of its best one's precision
+LEAST_PRECISION = 1e-12  # a block has no estimate along a direction with this share of its best one's precision
 
 
 def of_means(precisions: Floats, means: Floats, blocks: Ints, scale: float, within: Floats = None) -> Integral:
@@ -34,11 +34,9 @@ def of_coefficients(
     Along each, the effect is the estimate times the root of its precision. ``squares`` is the sum of the residuals'.
     """
     rows = np.sqrt(precisions)[:, None] * directions
-    size, ends = rows.shape[1], np.cumsum(np.bincount(blocks))[:-1]
-    members = np.split(np.column_stack([rows, effects])[np.argsort(blocks, kind="stable")], ends)
-    grams = np.array([own.T @ own for own in members])
+    size, grams = rows.shape[1], np.array([own.T @ own for own in members(blocks, np.column_stack([rows, effects]))])
     values, vectors = np.linalg.eigh(grams[:, :-1, :-1])
-    is_informed = values > UNINFORMED * values[:, -1:]
+    is_informed = values > LEAST_PRECISION * values[:, -1:]
     if is_informed.sum() >= len(precisions):
         return Integral()
     shared = multiply(vectors, np.where(is_informed, multiply(vectors.mT, grams[:, :-1, -1]) / values, 0))
@@ -84,12 +82,15 @@ def _of_effects(
     def log_likelihood(s: Floats) -> Floats:
         log_shares, grams = shrunk_products(groups, s)
         own, cross = grams[..., :size, :size], grams[..., :size, size:]
-        own = own + unknown * diagonal(own).max(axis=-1)[..., None, None] ** (1 if np.any(unknown) else 0)
+        log_filled = 0.0
+        if np.any(unknown):  # fill those directions in at the size of the others, and take that out of the determinant
+            largest = diagonal(own).max(axis=-1)
+            own, log_filled = own + unknown * largest[..., None, None], total(diagonal(unknown)) * np.log(largest)
         root = np.sqrt(own) if size == 1 else np.linalg.cholesky(own)
         explained = invert_lower(root) @ cross if size > 1 else cross / root
         squares = (grams[..., size:, size:] - np.einsum("...ij,...ik->...jk", explained, explained)).sum(axis=1)
         misfit = total(diagonal(squares)) if within is None else freedom * np.linalg.slogdet(within + squares)[1]
-        return (width * total(log_shares - log_det(root)) - misfit) / 2
+        return (width * total(log_shares + log_filled - log_det(root)) - misfit) / 2
 
     cost = groups.products.size if blocks.any() else len(groups.values) + groups.products[0].size
     return over_spread(lambda s: in_blocks(log_likelihood, cost, s[:, None]), precisions, scale)

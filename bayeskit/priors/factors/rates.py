@@ -11,8 +11,8 @@ from bayeskit.priors.populations import Rates, Shares, Tallies
 
 def of_proportions(successes: Floats, failures: Floats, blocks: Ints, scale: float) -> Integral:
     """For probabilities that differ. A block with only one outcome says nothing of that."""
-    counts = (successes + failures > 0) & occurs(blocks, successes) & occurs(blocks, failures)
-    blocks, successes, failures = contrasted(blocks, counts, successes, failures)
+    informs = (successes + failures > 0) & occurs(blocks, successes) & occurs(blocks, failures)
+    blocks, successes, failures = contrasted(blocks, informs, successes, failures)
     if not len(blocks):
         return Integral()
     hits, misses = block_sums(blocks, successes), block_sums(blocks, failures)
@@ -23,8 +23,8 @@ def of_proportions(successes: Floats, failures: Floats, blocks: Ints, scale: flo
 
 def of_rates(events: Floats, times: Floats, blocks: Ints, scale: float) -> Integral:
     """For rates that differ. A group with no time, or a block with no event, says nothing of that."""
-    counts = (times > 0) & occurs(blocks, events * (times > 0))
-    blocks, events, times = contrasted(blocks, counts, events, times)
+    informs = (times > 0) & occurs(blocks, events * (times > 0))
+    blocks, events, times = contrasted(blocks, informs, events, times)
     if not len(blocks):
         return Integral()
     totals = block_sums(blocks, events)

@@ -30,9 +30,9 @@ def of_terms(terms: list[Floats], response: Floats, freedom: float, scale: float
     terms = sorted(terms, key=lambda term: (-term.shape[1], np.linalg.norm(response @ term)))
     model = _Model(terms, response, freedom)
     if len(terms) == 1:
-        return over_spread(lambda s: model.log_likelihood(s[:, None]), model.precisions, scale)
+        return over_spread(lambda s: model.log_likelihood(s[:, None]), model.precisions + 1, scale)
     points = int(np.clip(2 ** math.floor(math.log2(WORK / model.work)), FEWEST_POINTS, MOST_POINTS))
-    return over_spreads(model.log_likelihood, len(terms), freedom, model.largest, scale, points)
+    return over_spreads(model.log_likelihood, len(terms), freedom, model.largest_spread(), scale, points)
 
 
 class _Model:
@@ -40,15 +40,20 @@ class _Model:
 
     def __init__(self, terms: list[Floats], response: Floats, freedom: float) -> None:
         root, first = upper_root(np.column_stack([*terms, response])), terms[0].shape[1]
-        self.precisions, turn = np.linalg.eigh(root[:first, :first] @ root[:first, :first].T)
+        precisions, turn = np.linalg.eigh(root[:first, :first] @ root[:first, :first].T)
+        self.root, self.precisions = root, np.where(precisions > JITTER * precisions[-1], precisions, 0)
         self.noisy, self.plain = turn.T @ root[:first, first:], root[first:, first:]
         self.gram, self.freedom = self.plain.T @ self.plain, freedom
         self.owners = np.arange(1, len(terms)).repeat([term.shape[1] for term in terms[1:]])
         size = len(self.plain)
         self.work, self.cost = size * size * (first + size / 3 + 10), size * (first + size)
-        # No spread can be much larger than the least squares effects, in residual sds.
-        effects = solve_lower(root[-2::-1, -2::-1], root[-2::-1, -1])
-        self.largest = float(np.max(abs(effects)) * math.sqrt(freedom) / root[-1, -1])
+
+    def largest_spread(self) -> float:
+        """No spread can be much larger than the least squares effects, in residual sds."""
+        columns, response = self.root[:, :-1], self.root[:, -1]
+        gram = columns.T @ columns
+        effects = np.linalg.solve(gram + np.diag(JITTER * (diagonal(gram) + 1)), response @ columns)
+        return float(np.max(abs(effects)) * math.sqrt(self.freedom) / np.linalg.norm(response - columns @ effects))
 
     def log_likelihood(self, s: Floats) -> Floats:
         """For log spreads (points x terms), against the response alone."""

@@ -5,7 +5,7 @@ import numpy as np
 from bayeskit.arrays import Floats, Ints, Mask, total
 from bayeskit.integrals import Integral, over_population
 from bayeskit.lazy import sp
-from bayeskit.priors.factors.blocks import block_sums, contrasted
+from bayeskit.priors.factors.blocks import block_sums, contrasted, members
 from bayeskit.priors.factors.rates import of_rates, rate_scores
 from bayeskit.special import log_rising, stirling_remainder
 from bayeskit.statistics.condensed import Condensed
@@ -40,8 +40,7 @@ def of_covariances(freedom: Floats, roots: Floats, has_spread: Mask, blocks: Int
     if not len(blocks):
         return Integral()
     # Relative to the pooled scatter, each eigenvalue of a group's enters as the time of a rate.
-    members = np.split(roots[np.argsort(blocks, kind="stable")], np.cumsum(np.bincount(blocks))[:-1])
-    whiten = invert_lower(np.array([upper_root(own.reshape(-1, size)).T for own in members])).mT
+    whiten = invert_lower(np.array([upper_root(own.reshape(-1, size)).T for own in members(blocks, roots)])).mT
     eigenvalues = np.maximum(principal_axes(roots @ whiten[blocks], size)[0] ** 2, NEGLIGIBLE)
     score = rate_scores(halves.repeat(size), eigenvalues.ravel(), blocks.repeat(size))
     groups, pooled, steps = Condensed.of(halves, blocks), block_sums(blocks, halves), np.arange(size) / 2
