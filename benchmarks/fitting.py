@@ -24,10 +24,10 @@ def conjugate_fit(y):
     return lambda: conjugate_models.normal(x_total=y.sum(), x2_total=y @ y, n=len(y), prior=prior)
 
 
-def duckdb_query(frame, aggregates):
+def duckdb_query(frame, aggregates, keys="key"):
     connection = duckdb.connect()
     connection.from_df(frame).create("events")
-    return lambda: connection.execute(f"select key, {aggregates} from events group by key").fetchnumpy()
+    return lambda: connection.execute(f"select {keys}, {aggregates} from events group by {keys}").fetchnumpy()
 
 
 def ungrouped(rng):
@@ -59,3 +59,13 @@ def grouped(rng):
                     peers, others = {"pandas": lambda f=frame, a=aggregates: f.groupby("key")["y"].agg(a)}, peers
                 name = f"{family} fit, 1e7 rows, {described} {kind} keys"
                 yield Case(name, fitted(model, frame, "y", by="key"), peers, 2, others)
+
+
+def nested(rng):
+    """Several keys take an integral for each way of nesting them, and one within that for each outer group."""
+    y = rng.binomial(1, 0.3, ROWS)
+    for n_segments, described in ((20, "20"), (50_000, "50,000")):
+        frame = pd.DataFrame({"key": rng.integers(n_segments, size=ROWS), "arm": rng.integers(2, size=ROWS), "y": y})
+        ours = fitted(bk.BetaBernoulli(), frame, "y", by=["key", "arm"])
+        peers = {"DuckDB": duckdb_query(frame, "count(y), sum(y)::bigint", "key, arm")}
+        yield Case(f"Bernoulli fit, 1e7 rows, {described} segments of 2 arms", ours, peers, 2)

@@ -18,6 +18,7 @@ from timing import HEADER, report
 SUITES = (
     fitting.ungrouped,
     fitting.grouped,
+    fitting.nested,
     regression.families,
     regression.regression,
     regression.search,

@@ -61,7 +61,8 @@ class Locations:
             step = np.maximum(earlier, self.least_probe)
             below, at, above = self.log_density(m[open_] + np.multiply.outer([-0.5, 0, 0.5], step), s[open_, None])
             bend = np.fmax(4 * (2 * at - below - above), 1e-2)
-            move = np.clip(np.nan_to_num(step * (above - below) / bend), -self.longest_step, self.longest_step)
+            move = np.clip(step * (above - below) / bend, -self.longest_step, self.longest_step)
+            move[np.isnan(move)] = 0
             m[open_] += move
             widths[open_] = found = np.clip(step / np.sqrt(bend), 4 * np.spacing(abs(m[open_])), self.longest_step)
             heights[open_] = (at + np.log(found)).sum(axis=1)

@@ -57,5 +57,6 @@ class Centred(Statistic):
     def _pool_centres(self) -> tuple[tuple[Floats, Floats, Floats, Array], Floats]:
         """As `_merge_centres`, for all the groups at once."""
         n, origin = self.n.sum(), self.mean[self.n.argmax()]
-        mean, rest = split_sum(origin, (self.n / n) @ self.deviation(origin))
+        # Not by BLAS, whose threads would go on spinning into the next fit.
+        mean, rest = split_sum(origin, np.einsum("g,g...->...", self.n / n, self.deviation(origin)))
         return (n, mean, rest, self.digest.sum()), (self.deviation(mean) - rest) * np.sqrt(self._along_mean(self.n))

@@ -53,7 +53,7 @@ class Tally(Statistic):
         return type(self)(self.n + other.n, self.counts + other.counts)
 
     def pooled(self) -> Self:
-        return self.map(lambda field: field.sum(axis=0))
+        return self.map(lambda field: np.einsum("g...->...", field))
 
     def tallies(self) -> tuple[Floats, ...]:
         """All that the likelihood depends on, besides `log_peak`."""

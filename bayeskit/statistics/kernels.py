@@ -243,18 +243,24 @@ def add_gram(y: Array, weights: Array | None, origin: Array, block: Array, gram:
 
 
 @compiled
-def add_chebyshev_products(x: Array, cells: Array, rows: Array, sums: Array) -> None:
-    """Add each row's outer product, times each Chebyshev polynomial of its x, to the sums of its cell."""
-    size = rows.shape[1]
-    if not len(x) == len(cells) == len(rows) or sums.shape[2:] != (size, size):
+def add_chebyshev_products(x: Array, cells: Array, columns: Array, sums: Array) -> None:
+    """Add the products of each row's columns, times each Chebyshev polynomial of its x, to the sums of its cell.
+
+    The sums are cells x columns x columns x polynomials, and only their upper triangle is filled.
+    """
+    size, n_terms = len(columns), np.uint64(sums.shape[3])
+    if not len(x) == len(cells) == columns.shape[1] or sums.shape[1:3] != (size, size):
         raise IndexError
+    polynomials = np.ones(n_terms)
     for i in range(len(x)):
-        if not 0 <= cells[i] < len(sums):
+        cell, previous, current = cells[i], x[i], 1.0
+        if not 0 <= cell < len(sums):
             raise IndexError
-        own, previous, polynomial = sums[cells[i]], x[i], 1.0
-        for degree in range(sums.shape[1]):
-            for j in range(size):
-                weight = polynomial * rows[i, j]
-                for k in range(size):
-                    own[degree, j, k] += weight * rows[i, k]
-            previous, polynomial = polynomial, 2 * x[i] * polynomial - previous
+        for degree in range(n_terms):
+            polynomials[degree] = current
+            previous, current = current, 2 * x[i] * current - previous
+        for j in range(size):
+            for k in range(j, size):
+                product = columns[j, i] * columns[k, i]
+                for degree in range(n_terms):
+                    sums[cell, j, k, degree] += product * polynomials[degree]

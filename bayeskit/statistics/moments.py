@@ -50,7 +50,7 @@ class Moments(Centred):
     @quietly
     def pooled(self) -> Self:
         centre, gaps = self._pool_centres()
-        return type(self)(*centre, self.scatter.sum() + gaps @ gaps)
+        return type(self)(*centre, np.sum(self.scatter + gaps * gaps))
 
     def is_finite(self) -> bool:
         return math.isfinite(self.scatter.max(initial=0) if self.scatter.ndim else self.scatter)

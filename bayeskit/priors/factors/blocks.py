@@ -9,7 +9,7 @@ from bayeskit.arrays import Floats, Ints, Mask
 
 def contrasted(blocks: Ints, informs: Mask, *columns: Floats) -> tuple[Any, ...]:
     """Keep the informative groups that share a block with another: their blocks, numbered anew, and columns."""
-    is_kept = np.bincount(blocks, informs) > 1
+    is_kept = block_sums(blocks, informs) > 1
     if is_kept.all() and informs.all():
         return blocks, *columns
     kept = np.flatnonzero(informs & is_kept[blocks])
@@ -20,6 +20,8 @@ def block_sums(blocks: Ints, values: Floats) -> Floats:
     """The sum of a value, or an array, over each block's groups."""
     if not blocks.any():
         return values.sum(axis=0, keepdims=True)
+    if values.ndim == 1:
+        return np.bincount(blocks, values)
     np.add.at(sums := np.zeros((blocks.max() + 1, *values.shape[1:])), blocks, values)
     return sums
 
@@ -31,4 +33,5 @@ def members(blocks: Ints, values: Floats) -> list[Floats]:
 
 def occurs(blocks: Ints, counts: Floats) -> Mask:
     """For each group, whether its block has any of these counts."""
-    return (np.bincount(blocks, counts) > 0)[blocks]
+    occurring = block_sums(blocks, counts) > 0
+    return np.ones(len(blocks), bool) if occurring.all() else occurring[blocks]

@@ -7,7 +7,7 @@ from bayeskit.integrals import Integral, over_spread
 from bayeskit.priors.factors.blocks import block_sums, members
 from bayeskit.priors.populations import shrunk_products
 from bayeskit.statistics.condensed import Condensed
-from bayeskit.statistics.linalg import diagonal, invert_lower, log_det, multiply, times, upper_root
+from bayeskit.statistics.linalg import diagonal, invert_lower, log_det, multiply, upper_root
 
 LEAST_PRECISION = 1e-12  # a block has no estimate along a direction with this share of its best one's precision
 
@@ -76,7 +76,7 @@ def _of_effects(
         # Whiten by the whole scatter, and turn so that the part within the groups is diagonal, however small.
         whiten = invert_lower(upper_root(within, effects).T).T
         _, lengths, turn = np.linalg.svd(within @ whiten)
-        effects, within = times(effects, whiten @ turn.T), np.diag(lengths**2)
+        effects, within = np.einsum("gi,ij->gj", effects, whiten @ turn.T), np.diag(lengths**2)
     groups = Condensed.of(precisions, blocks, np.column_stack([design, effects]))
 
     def log_likelihood(s: Floats) -> Floats:
