@@ -8,7 +8,8 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from bayeskit.arrays import Floats, Ints
+from bayeskit.arrays import Floats, Ints, Mask
+from bayeskit.decisions.outcomes import Outcome
 from bayeskit.distributions import Distribution
 from bayeskit.errors import BayeskitError
 from bayeskit.frames.domains import Domain, Schema
@@ -39,8 +40,6 @@ class Family(ABC, Generic[Prior, Stat]):
     reference: ClassVar[str] = ""  # the density of the default prior, where that is improper
     extras: ClassVar[Mapping[str, Domain]] = {}  # what a row may have besides its response
     is_discrete: ClassVar[bool] = False  # whether the evidence is a probability, not a density
-
-    is_of_logs: ClassVar[bool] = False  # whether the parameters are the mean and variance of the logs
 
     prior: Any
     likelihood: Callable[..., Distribution]
@@ -86,6 +85,14 @@ class Family(ABC, Generic[Prior, Stat]):
     def default_posterior(self, prior: Any, statistic: Stat) -> Prior:
         """The posterior under a `default_prior`."""
         return self.posterior(prior, statistic)
+
+    def outcome(self, posterior: Any) -> Outcome | None:
+        """What a decision compares, where the first parameter is not the mean of the response."""
+        return None
+
+    def lacks_spread(self, statistic: Stat) -> Mask:
+        """Which groups hold one value only, where the family has a variance to estimate beside their mean."""
+        return np.zeros(np.shape(statistic.n), bool)
 
     def require_scale(self, statistic: Stat, roles: Roles) -> None:
         """Refuse rows that have no default evidence."""

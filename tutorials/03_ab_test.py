@@ -67,9 +67,8 @@ print("Negative binomial:", counts.check(years, "dispersion", draws=200, rng=0),
 # still a miss, so its intervals too are somewhat narrow. It will do for a lead as large as free care's, of about 0.8
 # visits a year, but not for a close call.
 #
-# `decide` compares the parameter p, and the mean is r (1 - p) / p. So the arm with the most visits has the smallest p,
-# and `expected_loss` is in units of p, not of visits. The last column gives the visits.
+# `decide` compares the mean, r (1 - p) / p, so the expected loss and the difference are in visits a year.
 
 # %%
-print(counts.decide(minimize=True).assign(mean_visits=counts.predictive().mean()).round(3))
+print(counts.decide(control="pay 25%").round(3).T)
 plt.show()

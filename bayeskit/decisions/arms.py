@@ -30,6 +30,15 @@ class Arms:
             scale = np.max(scales, axis=(0, 2))
             self.centre, self.scale = centres[0][:, :1, None, None], np.where(scale > 0, scale, 1)[:, None, None, None]
 
+    def __getitem__(self, arms: slice) -> "Arms":
+        """Some of each segment's arms, on the same axis."""
+        if arms.stop - arms.start == self.shape[1]:
+            return self
+        some = object.__new__(Arms)
+        vars(some).update({name: x for name, x in vars(self).items() if name in ("kind", "centre", "scale")})
+        some.parts = [(np.broadcast_to(weight, self.shape)[:, arms], law[:, arms]) for weight, law in self.parts]
+        return some
+
     def values(self, u: Floats) -> Floats:
         """The points at u."""
         if self.kind == "line":
@@ -111,7 +120,7 @@ class Arms:
         """Where to cut each arm. Among many, like arms share their cuts."""
         if (cuts := self._usual_cuts(law)) is not None:
             return _rounded(cuts) if self.shape[1] > FEW else cuts
-        inner = self.places(law[..., None]._at_score(np.arange(-6.0, 7, 2)))
+        inner = self.places(law[..., None]._ppf(sp.ndtr(np.arange(-6.0, 7, 2))))
         beyond = inner[..., 3:4] + 4 * (inner[..., [0, -1]] - inner[..., 3:4])
         low, high = np.split(self.places(law[..., None]._ppf(np.array([0.0, 1]))), 2, axis=-1)
         cuts = np.clip(np.concatenate([beyond[..., :1], inner, beyond[..., 1:]], axis=-1), low, high)

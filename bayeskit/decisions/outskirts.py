@@ -28,11 +28,11 @@ class Outskirts:
         units = self.border - self.sign * np.arange(edges.shape[1])
         self.start, self.cuts = units.min(), np.sort(np.append(units, cuts[self.sign * (cuts - self.border) > 0]))[None]
 
-    def stretched(self, u: Floats, widths: Floats) -> tuple[Floats, Floats, Mask]:
-        """Each arm's nodes and widths, and which panels lie beyond the border."""
+    def stretched(self, u: Floats, widths: Floats, arms: slice) -> tuple[Floats, Floats, Mask]:
+        """These arms' nodes and widths, and which panels lie beyond the border."""
         middles = u[0, 0].mean(axis=-1)
         is_beyond = (self.sign * (middles - self.border) < 0)[:, None] & (widths[0, 0] > 0)
         panels = np.clip(middles - self.start, 0, self.edges.shape[1] - 2).astype(np.intp)
-        lows, lengths = self.edges[:, panels, None], np.diff(self.edges)[:, panels, None]
+        lows, lengths = self.edges[arms, panels, None], np.diff(self.edges[arms])[:, panels, None]
         own = lows + (u - self.start - panels[:, None]) * lengths
         return np.where(is_beyond, own, u), np.where(is_beyond, widths * lengths, widths), is_beyond

@@ -1,6 +1,6 @@
 """Gauss-Legendre panels, which also give running integrals. Arrays end in the axes panels x nodes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -29,21 +29,25 @@ def running(values: Floats) -> Floats:
     return before[..., None] + values @ RUNNING.T
 
 
-def settle(cuts: Floats, measure: Callable[[Floats, Floats], Floats]) -> Floats:
+def settle(cuts: Floats, measure: Callable[[Floats, Floats], Iterable[Floats]]) -> Floats:
     """Integrate kinds x rows x functions, halving panels until each kind of each row is accurate.
 
-    ``cuts`` has a row for each row. ``measure`` gets the nodes and the widths, and multiplies by the latter.
+    ``cuts`` has a row for each row. ``measure`` gets the nodes and the widths, and multiplies by the latter. It
+    gives the functions in blocks, so that their values need never be in memory together.
     """
     for _ in range(MOST_ROUNDS):
         widths = (cuts[:, 1:] - cuts[:, :-1])[:, None, :, None]
-        measured = measure(cuts[:, None, :-1, None] + widths * NODES, widths) @ _AREA_AND_ERRORS
-        integrals = measured[..., 0].sum(axis=-1)
-        scales = np.maximum(abs(integrals), 1e-4 * abs(integrals).max(axis=-1, keepdims=True) + 1e-300)
-        errors = (abs(measured[..., 1]) + abs(measured[..., 2])) / scales[..., None]
+        areas, misses = [], []
+        for values in measure(cuts[:, None, :-1, None] + widths * NODES, widths):
+            measured = values @ _AREA_AND_ERRORS
+            areas.append(measured[..., 0].sum(axis=-1))
+            misses.append(abs(measured[..., 1]) + abs(measured[..., 2]))
+        floor = 1e-4 * abs(integrals := np.concatenate(areas, axis=-1)).max(axis=-1, keepdims=True) + 1e-300
+        shares = (miss / np.maximum(abs(area), floor)[..., None] for area, miss in zip(areas, misses, strict=True))
+        errors = np.max([share.max(axis=(0, 2)) for share in shares], axis=0)  # rows x panels
         if not errors.max() > TOLERANCE or cuts.shape[1] > MOST_PANELS:
             break
-        worst = errors.max(axis=(0, 2))
-        split = np.argsort(-worst, axis=1)[:, : (worst > TOLERANCE).sum(axis=1).max()]
+        split = np.argsort(-errors, axis=1)[:, : (errors > TOLERANCE).sum(axis=1).max()]
         middles = np.take_along_axis(cuts[:, :-1] + widths[:, 0, :, 0] / 2, split, 1)
         cuts = np.sort(np.concatenate([cuts, middles], axis=1), axis=1)
     if not errors.max() < TOLERATED:

@@ -7,27 +7,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeskit.arrays import Floats, Ints, distinct
+from bayeskit.arrays import Floats, Ints, Mask, distinct, quietly
 from bayeskit.checks import central_levels, interval_ends, positive
-from bayeskit.decisions.contest import COLUMNS
-from bayeskit.decisions.log_normal import log_of_mean
-from bayeskit.decisions.tables import Question, by_draws, by_quadrature
+from bayeskit.decisions.draws import by_draws
+from bayeskit.decisions.outcomes import Outcome
+from bayeskit.decisions.tables import DIFFERENCES, LIFTS, Question, by_quadrature
 from bayeskit.errors import BayeskitError, BayeskitWarning, FitError
+from bayeskit.fit.labels import name_index
 from bayeskit.fit.prediction import Predictor
 from bayeskit.frames.groups import Groups
 from bayeskit.messages import listing
 from bayeskit.priors import Pooled
-from bayeskit.sampling.streams import Seed, as_count, require_room
+from bayeskit.sampling.streams import Seed, as_count
 
 USUAL_DRAWS = 100_000
 USUAL_VALUES = 10**7
+AVERAGES = ("prob_best", "expected_loss", "prob_beats_control", "prob_equivalent")
+COLUMNS = (*AVERAGES[:3], *LIFTS, *DIFFERENCES, AVERAGES[3], *(f"{name}_error" for name in AVERAGES))
 
 
 def question_for(
-    groups: Groups | None, control: Any, minimize: bool, within: Any, prob: float, rope: Any, relative: bool
+    fit: Predictor, is_default: bool, control: Any, minimize: bool, within: Any, prob: float, rope: Any, relative: bool
 ) -> Question:
-    """Check what is asked, and find the segments and their controls."""
-    if groups is None or not len(groups):
+    """Check what is asked, and find the arms that compete, their segments and their controls."""
+    if (groups := fit.groups) is None or not len(groups):
         raise FitError(
             "A decision is among groups, and this fit has none. Fit with by=, naming the column of the arms."
         )
@@ -37,63 +40,85 @@ def question_for(
         raise BayeskitError(
             f"within must name some of the by columns, {listing(groups.names)}, and leave one for the arms."
         )
-    if within:
-        segment = distinct(*(codes for i, codes in enumerate(groups.codes) if i not in arm_keys))[1]
-        order, sizes = np.argsort(segment, kind="stable"), np.bincount(segment)
-        segments = [order[sizes[segment[order]] == size].reshape(-1, size) for size in np.unique(sizes)]
-    else:
-        segment, segments = np.zeros(len(groups), np.intp), [np.arange(len(groups))[None]]
+    if within and isinstance(fit.posterior, Pooled):
+        raise FitError(
+            "This hierarchical prior draws all the arms of all the segments from one population, which shrinks each "
+            "arm towards its rivals and understates every lift. Use fit.with_prior(None).decide(...)."
+        )
     if rope is not None and control is None:
         raise BayeskitError("A region of practical equivalence is around a control, so give control= too.")
     if rope is not None:
         rope = interval_ends(
             "rope", positive("rope", rope) * np.array([-1, 1]) if np.ndim(rope) == 0 else rope, finite=False
         )
-    controls = None if control is None else _controls(groups, arm_keys, segment, control)
+    competes = _competitors(fit, arm_keys, is_default)
+    segment = distinct(*np.delete(groups.codes, arm_keys, axis=0))[1] if within else np.zeros(len(groups), np.intp)
+    order = np.flatnonzero(competes)[np.argsort(segment[competes], kind="stable")]
+    sizes = np.bincount(segment[order])[segment[order]]
+    segments = [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
+    controls = None if control is None else _controls(groups, arm_keys, segment, competes, control)
     return Question(segments, controls, bool(minimize), central_levels(prob), rope, relative)
 
 
-def _controls(groups: Groups, arm_keys: list[int], segment: Ints, control: Any) -> Ints:
+@quietly
+def _competitors(fit: Predictor, arm_keys: list[int], is_default: bool) -> Mask:
+    """Rows whose arm is missing are no arm. Nor is one with no trials or exposure, unless a stated prior backs it."""
+    assert fit.groups is not None
+    competes: Mask = np.all([fit.groups.codes[i] < len(fit.groups.levels[i]) for i in arm_keys], axis=0)
+    if is_default:
+        estimates = np.column_stack([np.reshape(x, (len(competes), -1)) for x in fit.model.mle(fit.statistic)])
+        competes &= ~np.isnan(estimates).all(axis=1)
+    if not competes.any():
+        raise FitError("No arm can compete: each has a missing key, or no trials or exposure.")
+    are_summaries = competes & (fit.statistic.n > 1) & ("weights" in fit.roles.extras)
+    if are_summaries.any() and (are_summaries := are_summaries & fit.model.lacks_spread(fit.statistic)).any():
+        raise FitError(
+            f"{listing(fit.groups.index[are_summaries].tolist())} holds one value with a weight, which says nothing of "
+            "its variance. weights counts repeats of a row. If the values are means, use GaussianKnownVariance with "
+            "variance= naming a column of their squared standard errors, and no weights."
+        )
+    return competes
+
+
+def _controls(groups: Groups, arm_keys: list[int], segment: Ints, competes: Mask, control: Any) -> Ints:
     examples, arm = distinct(*groups.codes[arm_keys])
     names, levels = tuple(groups.names[i] for i in arm_keys), tuple(groups.levels[i] for i in arm_keys)
-    chosen = np.flatnonzero(arm == Groups(names, levels, groups.codes[arm_keys][:, examples]).position(control))
+    is_control = arm == Groups(names, levels, groups.codes[arm_keys][:, examples]).position(control)
+    if not len(chosen := np.flatnonzero(is_control & competes)):
+        raise FitError(f"The control {control!r:.80} cannot compete: it has a missing key, or no trials or exposure.")
     by_segment = np.full(segment.max() + 1, -1)
     by_segment[segment[chosen]] = chosen
-    return by_segment[segment]
+    return np.where(competes, by_segment[segment], -1)
 
 
 def decide(fit: Predictor, question: Question, parameter: Hashable, draws: int | None, rng: Seed) -> pd.DataFrame:
-    """A row for each group."""
+    """A row for each group. The columns' name says what was compared."""
     assert fit.groups is not None
     if fit.model.is_discrete and fit.components is not None and len(fit.components) == 1:
         raise FitError(
             f"There is one category, {fit.components[0]!r}, so it is certain in every group. Declare the others."
         )
-    in_logs = parameter is None and fit.model.is_of_logs
-    if in_logs and question.rope and not question.relative_rope:
-        raise BayeskitError("A log-normal's means are compared by their ratio, so give relative_rope=True.")
-    laws = log_of_mean(fit.posterior) if in_logs else fit.marginal(fit.posterior, parameter)[1]
+    outcome = fit.model.outcome(fit.posterior) if parameter is None else None
+    outcome = outcome or Outcome(*fit.marginal(fit.posterior, parameter))
     if isinstance(fit.posterior, Pooled):
         usual = max(min(USUAL_DRAWS, USUAL_VALUES // len(fit.groups)), 1000)
-        require_room(
-            (n_draws := usual if draws is None else as_count(draws, "draws", 2), len(fit.groups)), item_size=56
-        )
-        columns = by_draws(laws.sample(n_draws, rng), question)
+        columns = by_draws(outcome, question, usual if draws is None else as_count(draws, "draws", 2), rng)
     else:
-        columns = by_quadrature(laws, question, in_logs)
-        _name_endless_arms(fit.groups, laws, columns["expected_loss"], question)
-    names = COLUMNS if len(columns) == 2 else pd.Index(sorted(columns, key=lambda name: name.endswith("_error")))
+        columns = by_quadrature(outcome, question)
+        _name_endless_arms(fit.groups, outcome, columns["expected_loss"], question)
+    names = [name for name in COLUMNS if name in columns]
+    title = f"{outcome.name} of {', '.join(map(str, fit.roles.y))}"
     return pd.DataFrame(
-        np.array([columns[name] for name in names]).T, fit.groups.index.copy(), names.copy(), copy=False
+        np.array([columns[name] for name in names]).T, fit.groups.index.copy(), name_index(names, title), copy=False
     )
 
 
-def _name_endless_arms(groups: Groups, laws: Any, losses: Floats, question: Question) -> None:
+def _name_endless_arms(groups: Groups, outcome: Outcome, losses: Floats, question: Question) -> None:
     """Say which arms leave a contest with no finite loss to choose by."""
     if not np.isinf(losses).any():
         return
     spoilt = np.concatenate([arms[np.isinf(losses[arms]).all(axis=1)].ravel() for arms in question.segments])
-    if len(endless := np.sort(spoilt[~np.isfinite(laws[spoilt].mean())])):
+    if len(endless := np.sort(spoilt[~np.isfinite(outcome[spoilt].expected())])):
         warnings.warn(
             f"Every expected loss is infinite, because the posterior of {listing(groups.index[endless].tolist())} has "
             "no mean: there are too few rows. The probabilities still hold. For the losses, leave out such arms, add "

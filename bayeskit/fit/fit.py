@@ -278,7 +278,8 @@ class Fit(Displayed):
         Parameters
         ----------
         control
-            An arm's key. It adds the probability of beating that arm, and the median and interval of the relative lift.
+            An arm's key. It adds the probability of beating that arm, and the median and credible interval of the
+            relative lift and of the difference.
         minimize
             Whether the smallest is best.
         within
@@ -287,12 +288,18 @@ class Fit(Displayed):
             A region of practical equivalence for the difference from the control, or else for the lift: its half-width
             or its ends. It adds ``prob_equivalent``.
         parameter
-            The row of the summary to compare. By default it is the first or, for `LogNormal`, the mean of the values.
+            The row of the summary to compare. By default the arms are compared by the mean of the response.
         draws, rng
             For a hierarchical prior, whose arms are compared by joint draws, with a standard error.
+
+        Returns
+        -------
+        DataFrame
+            A row for each group, which is NaN for one that does not compete. ``columns.name`` says what was compared.
         """
-        question = deciding.question_for(self._observed.groups, control, minimize, within, prob, rope, relative_rope)
-        return deciding.decide(self.predictor, question, parameter, draws, rng)
+        predictor, is_default = self.predictor, self.model.prior is None or self.inference.is_default
+        question = deciding.question_for(predictor, is_default, control, minimize, within, prob, rope, relative_rope)
+        return deciding.decide(predictor, question, parameter, draws, rng)
 
     # Pictures
 

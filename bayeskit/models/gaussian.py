@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeskit.arrays import Floats, Ints
+from bayeskit.arrays import Floats, Ints, Mask
 from bayeskit.checks import positive, real
 from bayeskit.distributions import Normal, NormalInverseGamma, StudentT
 from bayeskit.frames.domains import REAL, Schema
@@ -54,6 +54,9 @@ class UnknownVariance(Model[NormalInverseGamma, Moments]):
             factors.of_means(n, statistic.gaps()[:, None], blocks, width, np.sqrt([[scatter.sum()]])),
             factors.of_variances(n - 1, scatter, statistic.has_spread(), blocks, width),
         )
+
+    def lacks_spread(self, statistic: Moments) -> Mask:
+        return ~statistic.has_spread()
 
     def coarseness(self, statistic: Moments) -> float:
         return coarseness_of_values(statistic)

@@ -6,6 +6,8 @@ from typing import Any
 from bayeskit import distributions as dist
 from bayeskit.arrays import Floats
 from bayeskit.checks import real
+from bayeskit.decisions.log_normal import log_of_mean
+from bayeskit.decisions.outcomes import Outcome
 from bayeskit.frames.domains import POSITIVE, Schema
 from bayeskit.frames.roles import Roles
 from bayeskit.integrals import Integral
@@ -33,7 +35,6 @@ class LogNormal(gaussian.UnknownVariance):
     prior: Any = None
 
     parameters = ("log_mean", "log_variance")
-    is_of_logs = True
 
     def schema(self, roles: Roles, is_first: bool) -> Schema:
         self._require_one_column(roles, "a fit for each")
@@ -54,6 +55,9 @@ class LogNormal(gaussian.UnknownVariance):
 
     def log_likelihood(self, statistic: Moments, log_mean: Any, log_variance: Any) -> Floats:
         return gaussian.log_likelihood(statistic, real("log_mean", log_mean), log_variance) + _log_jacobian(statistic)
+
+    def outcome(self, posterior: Any) -> Outcome:
+        return Outcome("mean", log_of_mean(posterior), in_logs=True)
 
     def predictive(self, belief: dist.NormalInverseGamma) -> dist.LogStudentT:
         return dist.LogStudentT(**gaussian.predictive(belief).parameters())

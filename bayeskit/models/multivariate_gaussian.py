@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeskit.arrays import Floats, Ints, tabulated, total
+from bayeskit.arrays import Floats, Ints, Mask, tabulated, total
 from bayeskit.distributions import (
     Distribution,
     InverseWishart,
@@ -74,6 +74,9 @@ class MultivariateGaussian(Model[NormalInverseWishart, Scatter]):
             factors.of_means(statistic.n, statistic.gaps(), blocks, width, statistic.within().root[0]),
             factors.of_covariances(statistic.n - 1, statistic.root, statistic.has_spread(), blocks, width),
         )
+
+    def lacks_spread(self, statistic: Scatter) -> Mask:
+        return np.asarray(~statistic.varies().any(axis=-1))
 
     def coarseness(self, statistic: Scatter) -> float:
         return coarseness_of_columns(statistic)

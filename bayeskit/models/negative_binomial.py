@@ -8,6 +8,7 @@ import numpy as np
 from bayeskit import distributions as dist
 from bayeskit.arrays import Floats, Ints, pairs
 from bayeskit.checks import positive, probability
+from bayeskit.decisions.outcomes import Map, Outcome
 from bayeskit.frames.domains import EVENT_COUNT, Schema
 from bayeskit.frames.roles import Roles
 from bayeskit.integrals import Differences, Integral
@@ -90,6 +91,9 @@ class BetaNegativeBinomial(Model[dist.Beta, Failures]):
 
     def mle(self, statistic: Failures) -> tuple[Floats]:
         return (statistic.exposure / (statistic.exposure + statistic.count),)
+
+    def outcome(self, posterior: Any) -> Outcome:
+        return Map.of_odds_against(self.r).outcome("mean", posterior)
 
     def predictive(self, belief: dist.Beta) -> dist.BetaNegativeBinomial:
         return dist.BetaNegativeBinomial(self.r, belief.alpha, belief.beta)

@@ -8,6 +8,7 @@ import numpy as np
 from bayeskit import distributions as dist
 from bayeskit.arrays import Floats, Ints
 from bayeskit.checks import positive
+from bayeskit.decisions.outcomes import Map, Outcome
 from bayeskit.distributions.pareto import log_excess
 from bayeskit.frames.domains import NON_NEGATIVE, Schema
 from bayeskit.frames.roles import Roles
@@ -87,6 +88,9 @@ class UniformPareto(Model[dist.Pareto, Maximum]):
 
     def mle(self, statistic: Maximum) -> tuple[Floats]:
         return (statistic.maximum,)
+
+    def outcome(self, posterior: Any) -> Outcome:
+        return Map.of_power(1, 0.5).outcome("mean", posterior)
 
     def predictive(self, belief: dist.Pareto) -> dist.UniformPareto:
         return dist.UniformPareto(belief.shape, belief.minimum)

@@ -9,6 +9,7 @@ import numpy as np
 
 from bayeskit.arrays import Array, Floats, Ints, quietly
 from bayeskit.checks import non_negative, positive
+from bayeskit.decisions.outcomes import Map, Outcome
 from bayeskit.distributions import BetaPrime, Burr, Exponential, Gamma, LogLomax, Lomax, Pareto, Weibull
 from bayeskit.distributions.pareto import log_excess
 from bayeskit.frames.domains import NON_NEGATIVE, OBSERVED, POSITIVE, Domain, Schema, at_least
@@ -110,6 +111,9 @@ class GammaExponential(Waiting):
         """The law of a row, given the rate."""
         return Exponential(rate)
 
+    def outcome(self, posterior: Any) -> Outcome:
+        return Map.of_power(-1, 1).outcome("mean", posterior)
+
     def predictive(self, belief: Gamma) -> Lomax:
         return Lomax(belief.shape, belief.rate)
 
@@ -142,6 +146,9 @@ class WeibullKnownShape(Waiting):
     def likelihood(self, rate: Any) -> Weibull:
         """The law of a row, given the rate."""
         return Weibull(self.shape, rate)
+
+    def outcome(self, posterior: Any) -> Outcome:
+        return Map.of_power(-1 / self.shape, sp.gamma(1 + 1 / self.shape)).outcome("mean", posterior)
 
     def predictive(self, belief: Gamma) -> Burr:
         return Burr(self.shape, belief.shape, belief.rate)
@@ -176,6 +183,10 @@ class ParetoKnownMinimum(Waiting):
         """The law of a row, given the tail index."""
         return Pareto(rate, self.minimum)
 
+    def outcome(self, posterior: Any) -> Outcome:
+        # The mean is infinite for a tail index up to 1, which no posterior rules out. The median ranks arms alike.
+        return Map.of_power(-1, np.log(2), np.log(self.minimum)).outcome("median", posterior, in_logs=True)
+
     def predictive(self, belief: Gamma) -> LogLomax:
         return LogLomax(belief.shape, belief.rate, self.minimum)
 
@@ -205,6 +216,9 @@ class GammaKnownShape(Waiting):
     def likelihood(self, rate: Any) -> Gamma:
         """The law of a row, given the rate."""
         return Gamma(self.shape, rate)
+
+    def outcome(self, posterior: Any) -> Outcome:
+        return Map.of_power(-1, self.shape).outcome("mean", posterior)
 
     def predictive(self, belief: Gamma) -> BetaPrime:
         return BetaPrime(self.shape, belief.shape, belief.rate)
