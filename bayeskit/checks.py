@@ -1,6 +1,7 @@
 """Checks of the numbers that users pass as parameters. Each returns a float64 scalar or a read-only array."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from numbers import Number
@@ -9,10 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeskit.arrays import Floats, total
+from bayeskit.arrays import Floats, Ints, Mask, quietly, total
 from bayeskit.errors import BayeskitError, DataError
 
 LARGEST_COUNT = 2**53  # float64 holds every whole number up to here
+TOTAL = re.compile(r"[\W_]*((grand|overall|row|column|sub)[\W_]*)?(totals?|sum|all|overall)[\W_]*", re.IGNORECASE)
 
 
 def floats(name: str, value: Any) -> Floats:
@@ -135,18 +137,61 @@ def in_order(name: str, values: Any, axes: Sequence[Any]) -> Any:
     return values
 
 
+def means_total(label: Any) -> bool:
+    """Whether a whole label, or one level of it, means a total."""
+    if isinstance(label, tuple):
+        return any(map(means_total, label))
+    return isinstance(label, str) and TOTAL.fullmatch(label) is not None
+
+
+@quietly
+def sums_of_others(numbers: Floats) -> Mask:
+    """Which rows of a matrix hold the sums of all the other rows. Among 0s and 1s, that would be chance."""
+    sums = numbers.sum(axis=0, where=numbers == numbers)
+    is_sum: Mask = (abs(sums - 2 * numbers) <= 0.01 * abs(numbers)).all(axis=1)  # a sheet may round them
+    if len(numbers) < 3 or not is_sum.any():
+        return np.zeros(len(numbers), bool)
+    is_sum &= ((numbers != 0) & (numbers != 1)).any(axis=1)
+    return is_sum
+
+
+def require_no_margin(what: str, labels: Sequence[Any], numbers: Floats) -> None:
+    """Refuse the one row of a matrix that is labelled as a total, if it is one. ``what`` names a row."""
+    named = [position for position, label in enumerate(labels) if means_total(label)]
+    if len(named) == 1 and sums_of_others(numbers)[named[0]]:
+        raise DataError(
+            f"The {what} {labels[named[0]]!r} holds the totals of the others, and such margins would count twice. "
+            f"Leave it out or, if it is a {what} like the others, give it another label."
+        )
+
+
 def require_no_margins(table: Any) -> None:
-    """Refuse the totals that ``pd.crosstab(..., margins=True)`` adds."""
-    if isinstance(table, pd.DataFrame) and ["All"] == table.index[-1:].tolist() == table.columns[-1:].tolist():
-        raise DataError("The table has margins, named 'All', which would count twice. Leave them out.")
+    """Refuse a row or column of totals in a table of counts, such as ``pd.crosstab(..., margins=True)`` adds."""
+    columns = getattr(table, "column_names" if hasattr(type(table), "column_names") else "columns", ())
+    rows = table.index if isinstance(table, pd.DataFrame) else ()
+    if any(map(means_total, [*rows, *columns])):
+        numbers = observations("table", table)
+        require_no_margin("row", list(rows), numbers)
+        require_no_margin("column", list(columns), numbers.T)
+
+
+def positions_by_label(labels: pd.Index, others: pd.Index) -> Ints | None:
+    """Where each label lies among the others, if both hold the same distinct labels."""
+    if len(labels) != len(others) or not (labels.is_unique and others.is_unique):
+        return None
+    positions = others.get_indexer(labels)
+    return positions if positions.min(initial=0) >= 0 else None
 
 
 def by_outcome(p: Any, outcomes: Any) -> Any:
-    """Put a Series in the order of the outcomes, if it is indexed by them and is no sister column of theirs."""
+    """Put a Series in the order of the outcomes, if it is indexed by them or, as a sister column, by their labels."""
     if not isinstance(p, pd.Series) or (isinstance(outcomes, pd.Series) and outcomes.index.equals(p.index)):
         return p
     wanted = pd.Index(list(outcomes), tupleize_cols=False)
-    return p.iloc[p.index.get_indexer(wanted)] if p.index.is_unique and set(p.index) == set(wanted) else p
+    if p.index.is_unique and set(p.index) == set(wanted):
+        return p.iloc[p.index.get_indexer(wanted)]
+    positions = positions_by_label(outcomes.index, p.index) if isinstance(outcomes, pd.Series) else None
+    return p if positions is None else p.iloc[positions]
 
 
 def labels_of(labels: Any, size: int, *values: Any) -> tuple[Any, ...] | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayeskit.arrays import Array, Ints, distinct
-from bayeskit.frames.levels import as_levels
+from bayeskit.frames.levels import as_levels, as_written
 from bayeskit.frames.table import Column
 from bayeskit.resources import in_threads, slices, thread_count
 
@@ -80,10 +80,22 @@ def encode(column: Column) -> tuple[Codes, pd.Index]:
     except (TypeError, NotImplementedError):
         position = next((i for i, value in enumerate(series) if not pd.api.types.is_hashable(value)), 0)
         column.refuse(position, "a key or label must be a single value, such as a string or a number.")
-    if levels.dtype.kind == "f" and (rounded := levels[(np.abs(levels) > 2**53) & (np.abs(levels) < 2**64)]).size:
-        problem = "floats this large have lost digits, so ids may have merged. Read the column with dtype='Int64'."
-        column.refuse(int(series.isin(rounded).to_numpy().argmax()), problem)
-    return coded, levels
+    if levels.dtype.kind == "f":
+        sizes, exact_to = np.abs(levels), 2 ** (np.finfo(levels.to_numpy().dtype).nmant + 1)
+        if (rounded := levels[(sizes > exact_to) & (sizes < 2**64)]).size:
+            problem = "floats this large have lost digits, so ids may have merged. Read the column with dtype='Int64'."
+            column.refuse(int(series.isin(rounded).to_numpy().argmax()), problem)
+    return _of_one_type(coded, levels) if series.dtype == object else (coded, levels)
+
+
+def _of_one_type(coded: Codes, levels: pd.Index) -> tuple[Codes, pd.Index]:
+    """Join the objects that are one key in two types: a Decimal and a float, or a date and its midnight."""
+    if levels.inferred_type in ("mixed", "mixed-integer"):
+        levels = as_written(levels)
+    elif not isinstance(levels, pd.DatetimeIndex):
+        return coded, levels
+    slots, joined = levels.factorize()
+    return coded.through(np.append(slots, len(joined)), len(joined) + 1), as_levels(joined)
 
 
 def _is_dense(n_slots: int, n_rows: int) -> bool:

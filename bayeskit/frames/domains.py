@@ -11,8 +11,9 @@ from bayeskit.arrays import Array, Mask
 from bayeskit.checks import LARGEST_COUNT
 from bayeskit.errors import DataError
 from bayeskit.frames.codes import Codes, encode
-from bayeskit.frames.levels import as_levels, family, find, require_one_spelling, sort_order, spelling
+from bayeskit.frames.levels import as_levels, family, find, is_ordered, sort_order, unordered
 from bayeskit.frames.numbers import TEXT_CURE, number_source
+from bayeskit.frames.spellings import spelling
 from bayeskit.frames.table import Column
 from bayeskit.messages import listing
 
@@ -167,12 +168,13 @@ class Labels:
         if self.declared is not None:
             found = find(categories := as_levels(list(self.declared)), levels)
         elif is_categorical:
-            categories = as_levels(getattr(levels, "categories", levels)).rename(None)
+            categories = unordered(levels).rename(None)
+            if is_ordered(levels) and (family(levels) == "text" or not categories.is_monotonic_increasing):
+                categories = pd.CategoricalIndex(categories, categories, ordered=True)  # for when levels are added
             found = np.arange(len(levels))
         else:
             _require_no_value_counts(column)
             codes, levels = _seen(column, codes, levels)
-            require_one_spelling(column.name, levels)
             order = sort_order(levels, column.name)
             categories, found = as_levels(levels.take(order)), np.argsort(order)
         problem = ""
@@ -180,7 +182,7 @@ class Labels:
             problem = f"it is not among the categories {listing(categories[:9].tolist())}. Declare it with categories=."
         read = _read_labels(column, codes, np.where(found < 0, UNKNOWN, found), problem)
         # Slots that are positions already go straight to the tally, which refuses that of a missing value.
-        unchecked = codes.read if np.array_equal(found, np.arange(len(categories))) else None
+        unchecked = codes.read if len(categories) and np.array_equal(found, np.arange(len(categories))) else None
         return Reader(column, read, unchecked, is_categorical, categories, is_categorical or self.declared is not None)
 
 
@@ -198,6 +200,8 @@ class Outcome:
         labels, wanted = levels.tolist(), _spelling(self.success)
         success = as_levels([self.success])
         is_success = np.array([label == success[0] for label in labels], bool)
+        if not is_success.any():  # the same number in another type
+            is_success = np.arange(len(labels)) == find(levels, success)[0]
         kinds = {family(levels), family(success)}
         of_another_kind = len(labels) and len(kinds - {None}) == 2 and kinds != {"numbers", "booleans"}
         if of_another_kind or (self.must_occur and len(labels) > 1 and not is_success.any()):

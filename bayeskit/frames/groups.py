@@ -11,7 +11,7 @@ import pandas as pd
 from bayeskit.arrays import Array, Ints
 from bayeskit.errors import UnknownKeyError
 from bayeskit.frames.codes import Codes, encode
-from bayeskit.frames.levels import as_levels, find, require_one_spelling, sort_order, union
+from bayeskit.frames.levels import as_levels, find, is_ordered, sort_order, union
 from bayeskit.frames.table import Column
 from bayeskit.messages import suggestion
 
@@ -68,7 +68,9 @@ class Groups:
 
     def union(self, other: "Groups") -> tuple["Groups", Ints, Ints]:
         """All the groups of both, and where those of each lie among them."""
-        if ((found := self.locate(other)) >= 0).all():
+        pairs = zip(self.levels, other.levels, strict=True)
+        brings_order = any(is_ordered(others) and others.dtype != own.dtype for own, others in pairs)
+        if not brings_order and ((found := self.locate(other)) >= 0).all():
             return self, np.arange(len(self)), found
         levels = tuple(map(union, self.levels, other.levels, self.names))
         codes = np.concatenate([self._recode(levels), other._recode(levels)], axis=1)
@@ -106,9 +108,7 @@ class Keys(NamedTuple):
         """Code the columns. Beyond ``spare_slots``, the unused slots are removed, at the price of a pass."""
         coded = [encode(column) for column in columns]
         codes, members = None, np.zeros((0, 1), np.intp)
-        for column, (own, own_levels) in zip(columns, coded, strict=True):
-            if not column.is_categorical:
-                require_one_spelling(column.name, own_levels)
+        for own, _ in coded:
             codes = own if codes is None else codes.paired_with(own)
             if codes.n_slots > spare_slots and not codes.is_full:
                 codes, slots = codes.compact(n_rows, spare=0.2)

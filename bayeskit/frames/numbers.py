@@ -58,6 +58,19 @@ def number_source(column: Column, text_cure: str = TEXT_CURE) -> Array | Callabl
     return numbers
 
 
+def holds_numbers(column: Column) -> bool:
+    """Whether a column's values are numbers other than booleans, in any dtype but a categorical."""
+    values = column.values
+    is_objects = values.dtype == object and pd.api.types.infer_dtype(values) in NUMERIC - {"boolean"}
+    return values.dtype.kind in "iuf" or is_objects or _is_arrow_decimal(values.dtype)
+
+
+def as_floats(column: Column) -> Array:
+    """A copy of a whole column of numbers."""
+    source = number_source(column)
+    return np.array(source if isinstance(source, np.ndarray) else source(slice(0, len(column.values))), float)
+
+
 def holds_labels(column: Column) -> bool:
     """Whether a predictor is categorical. Text is, unless it spells many numbers that are not plain codes."""
     values = column.values

@@ -1,6 +1,7 @@
 """One pass over data of any engine, for any number of fits."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from bayeskit.frames.engines.base import Source
 from bayeskit.frames.reduction import Reduction
 from bayeskit.frames.roles import Roles
 from bayeskit.frames.table import ARRAY_LIKE, NATIVE, Table
+from bayeskit.frames.tick_boxes import count_blanks, require_no_tick_box
+from bayeskit.frames.totals import MOST_ROWS, Sheet, require_no_total
 from bayeskit.statistics import Tally
 
 MOST_COLLECTED = 10**7  # rows, for a formula whose transforms need them all at once
@@ -38,14 +41,39 @@ class Job(NamedTuple):
 
     def run(self, table: Table, source: Source | None) -> Reduction:
         """Reduce the source's batches or, without a source, the table."""
-        return self.reduce(table, self.roles, self.is_first) if source is None else reduce_all(source, [self])[0]
+        if source is not None:
+            return reduce_all(source, [self])[0]
+        reduction = self.reduce(table, self.roles, self.is_first)
+        require_no_total(table, self.roles)
+        return self.judged(Partial(reduction, count_blanks(table, self.roles, reduction)))
+
+    def judged(self, whole: "Partial") -> Reduction:
+        """Make the checks that only all the rows can answer. Later rows are judged when they join a fit."""
+        reduction = whole.reduction
+        if whole.complaint and isinstance(reduction.statistic, Tally) and not reduction.statistic.totals()[-1]:
+            raise whole.complaint
+        if self.is_first:
+            reduction.require_one_spelling(self.roles)
+            require_no_tick_box(self.roles, reduction, whole.blanks)
+        return reduction
 
 
 class Partial(NamedTuple):
-    """A job's result so far, and any complaint that its success has not occurred, which later rows may answer."""
+    """A job's result so far, with what the checks of all the rows will need."""
 
     reduction: Reduction
-    complaint: DataError | None
+    blanks: float  # responses that may be unticked boxes
+    sheet: Sheet | None = None  # while the rows are few
+    complaint: DataError | None = None  # that the success has not occurred, which later rows may answer
+
+    def extended(self, other: "Partial", roles: Roles) -> "Partial":
+        """The result of the rows of both."""
+        return Partial(
+            self.reduction.extended(other.reduction, roles),
+            self.blanks + other.blanks,
+            self.sheet and self.sheet.extended(other.sheet),
+            self.complaint or other.complaint,
+        )
 
 
 def source_of(data: Any, columns: Sequence[Any] = ()) -> Source | None:
@@ -95,32 +123,45 @@ def reduce_all(source: Source, jobs: Sequence[Job]) -> list[Reduction]:
     """Read the columns that the jobs need, once."""
     header = Table(header_of(source))
     columns = list(dict.fromkeys(header[name].name for job in jobs for name in job.roles.column_names()))
+    if isinstance(source, local.Reader):  # whose other columns cost nothing, and may label a total
+        columns += [name for name in source.names if name not in columns and source.names.count(name) == 1]
+    work = partial(_work, jobs, not source.can_be_reread)
     if learning := [job.roles.design for job in jobs if job.roles.design is not None and job.roles.design.learns]:
         if (rows := source.collect(columns, MOST_COLLECTED) if source.can_be_reread else None) is None:
             learning[0].require_mergeable()
-        parts = _work(jobs, Table(rows))
-    elif not (parts := source.reduce(columns, partial(_work, jobs), partial(_merge, jobs)) or []):
+        parts = work(Table(rows))
+    elif not (parts := source.reduce(columns, work, partial(_merge, jobs)) or []):
         if not source.can_be_reread:
             raise DataError(local.EMPTY)
-        parts = _work(jobs, header)
-    for reduction, complaint in parts:
-        if complaint and isinstance(reduction.statistic, Tally) and not reduction.statistic.totals()[-1]:
-            raise complaint
-    return [part.reduction for part in parts]
+        parts = work(header)
+    for job, part in zip(jobs, parts, strict=True):
+        if part.sheet is not None:
+            _require_no_total(source, part.sheet, job.roles)
+    return [job.judged(part) for job, part in zip(jobs, parts, strict=True)]
 
 
-def _work(jobs: Sequence[Job], table: Table) -> list[Partial]:
+def _require_no_total(source: Source, sheet: Sheet, roles: Roles) -> None:
+    """A source gives only the columns asked for, so a small one is read again if a row sums the others."""
+    sheet.require_no_total(roles)
+    if source.can_be_reread and sheet.sums().any():
+        rows = None
+        with suppress(ValueError, NotImplementedError):  # a column that the fit does not use need not be readable
+            rows = source.collect(source.names, MOST_ROWS + 1)
+        if rows is not None:
+            require_no_total(Table(rows), roles)
+
+
+def _work(jobs: Sequence[Job], with_labels: bool, table: Table) -> list[Partial]:
     parts = []
     for roles, reduce, is_first in jobs:
         try:
-            parts.append(Partial(reduce(table, roles, is_first), None))
+            reduction, complaint = reduce(table, roles, is_first), None
         except AbsentSuccessError as error:
-            parts.append(Partial(reduce(table, roles, False), DataError(*error.args)))
+            reduction, complaint = reduce(table, roles, False), DataError(*error.args)
+        sheet = Sheet.read(table, roles, with_labels)
+        parts.append(Partial(reduction, count_blanks(table, roles, reduction), sheet, complaint))
     return parts
 
 
 def _merge(jobs: Sequence[Job], firsts: list[Partial], seconds: list[Partial]) -> list[Partial]:
-    return [
-        Partial(first.reduction.merge(second.reduction, job.roles), first.complaint or second.complaint)
-        for job, first, second in zip(jobs, firsts, seconds, strict=True)
-    ]
+    return [first.extended(second, job.roles) for job, first, second in zip(jobs, firsts, seconds, strict=True)]

@@ -1,15 +1,16 @@
 """The response and extra columns of a table, read and checked together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bayeskit.arrays import Array, Mask
 from bayeskit.frames.domains import WEIGHT, Reader, Schema
 from bayeskit.frames.formulas.design import Design
 from bayeskit.frames.roles import Roles, extra_column
-from bayeskit.frames.table import Column, Table
+from bayeskit.frames.table import Table
 
 
 class Reading:
@@ -24,6 +25,7 @@ class Reading:
             role: (WEIGHT if role == "weights" else schema.extras[role]).reader(extra_column(table, role, name))
             for role, name in roles.extras.items()
         }
+        self.sources: dict[tuple[Hashable, bool], Reader] = {}  # the columns that a formula reads
         self.provides = list(self.extras)  # what a statistic may count on
         self.categories = self.response[0].categories if self.response else None
         self.is_view = len(self.response) == 1 and self.response[0].is_view
@@ -41,9 +43,10 @@ class Reading:
         return len(self.response)
 
     @property
-    def label_columns(self) -> list[Column]:
-        """The columns whose categories are those that were seen."""
-        return [reader.column for reader in self.response if not reader.keeps_unused]
+    def seen_labels(self) -> dict[Hashable, pd.Index]:
+        """The labels of each column that declares none, those that a formula only compares included."""
+        readers = (*self.response, *self.sources.values())
+        return {x.column.name: x.categories for x in readers if x.categories is not None and not x.keeps_unused}
 
     def unchecked(self) -> Callable[[slice], Array] | None:
         """A quicker way to read the response, if a bad or missing value would show in the statistic for free."""

@@ -20,8 +20,8 @@ from bayeskit.frames.numbers import number_source
 from bayeskit.frames.reading import Reading
 from bayeskit.frames.reduction import Reduction, require_finite, require_table
 from bayeskit.frames.roles import Roles
+from bayeskit.frames.spellings import texts_of
 from bayeskit.frames.table import Table
-from bayeskit.frames.totals import require_no_total
 from bayeskit.resources import in_threads, slices
 from bayeskit.statistics import Chunk, Rows, Statistic, Tally
 from bayeskit.statistics.base import ArrayRows
@@ -86,7 +86,6 @@ class Span:
 
 def reduce(table: Table, roles: Roles, schema: Schema, summarise: Callable[[Rows], Statistic]) -> Reduction:
     """Check the rows and summarise them, group by group."""
-    require_no_total(table, roles.y[0])
     is_plain = not (roles.by or roles.extras or roles.is_vector or roles.design)
     if is_plain and schema.response is REAL and 0 < table.n_rows < SPLITS[0]:
         # Cutting up a short column of numbers would take longer than summarising it.
@@ -124,8 +123,11 @@ def _reduce_spans(table: Table, roles: Roles, schema: Schema, summarise: Callabl
             statistic = statistic.merge(part)
         require_finite(statistic, roles)
         dropped = sum(span.dropped for span in spans)
-    typed = frozenset(column.name for column in (*key_columns, *reading.label_columns) if not column.is_categorical)
-    return _labelled(statistic, dropped, keys, reading)._replace(typed=typed)
+    reduction, seen = _labelled(statistic, dropped, keys, reading), reading.seen_labels
+    if reduction.groups is not None:
+        pairs = zip(key_columns, reduction.groups.levels, strict=True)
+        seen |= {column.name: levels for column, levels in pairs if not column.is_categorical}
+    return reduction._replace(undeclared={name: texts_of(levels) for name, levels in seen.items()})
 
 
 def _labelled(statistic: Statistic, dropped: Floats, keys: Keys | None, reading: Reading) -> Reduction:

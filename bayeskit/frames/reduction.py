@@ -10,8 +10,9 @@ from bayeskit.arrays import Floats, Ints
 from bayeskit.errors import DataError
 from bayeskit.frames.formulas.design import Design
 from bayeskit.frames.groups import Groups
-from bayeskit.frames.levels import all_categories, find, require_one_spelling
+from bayeskit.frames.levels import all_categories, find
 from bayeskit.frames.roles import Roles
+from bayeskit.frames.spellings import Undeclared, pooled_texts, require_one_spelling
 from bayeskit.messages import listing
 from bayeskit.resources import require_memory
 from bayeskit.statistics import Regression, Statistic, Tally
@@ -27,10 +28,16 @@ class Reduction(NamedTuple):
     groups: Groups | None
     categories: pd.Index | None  # of a column of labels
     design: Design | None = None  # of a formula, with the levels that these rows have
-    typed: frozenset[Hashable] = frozenset()  # the columns of keys or labels that were not categorical
+    undeclared: Undeclared = {}  # noqa: RUF012 (a Mapping, which is never changed)
 
     def merge(self, other: "Reduction", roles: Roles) -> "Reduction":
-        """The reduction of the rows of both."""
+        """The reduction of the rows of both, as those of one fit."""
+        merged = self.extended(other, roles)
+        merged.require_one_spelling(roles)
+        return merged
+
+    def extended(self, other: "Reduction", roles: Roles) -> "Reduction":
+        """The reduction of the rows of both, where more may follow, so that their labels cannot be judged yet."""
         first, second = self, other
         categories = design = None
         if self.categories is not None and other.categories is not None:
@@ -48,24 +55,33 @@ class Reduction(NamedTuple):
             first, second = first._under(design), second._under(design)
         statistic = first.statistic.merge(second.statistic)
         require_finite(statistic, roles)
-        merged = Reduction(
-            statistic, first.dropped + second.dropped, first.groups, categories, design, self.typed | other.typed
-        )
-        merged._require_one_spelling(roles, self.typed, other)
-        merged._require_one_spelling(roles, other.typed, self)
-        return merged
+        undeclared = self._pooled_texts(other, roles)
+        return Reduction(statistic, first.dropped + second.dropped, first.groups, categories, design, undeclared)
 
     def pick(self, kept: Floats) -> "Reduction":
         """Some of the groups or, for an integer, one of them as a reduction without groups."""
         groups = None if self.groups is None or isinstance(kept, int) else self.groups[kept]
         return self._replace(statistic=self.statistic[kept], dropped=self.dropped[kept], groups=groups)
 
-    def _require_one_spelling(self, roles: Roles, typed: frozenset[Hashable], before: "Reduction") -> None:
-        """Check the columns that have brought new text."""
-        known = before._levels(roles)
-        for name, levels in self._levels(roles).items():
-            if name in typed and len(levels) > len(known.get(name, levels)):
-                require_one_spelling(name, levels)
+    def require_one_spelling(self, roles: Roles) -> None:
+        """Refuse keys or labels that look alike."""
+        for name, texts in self.undeclared.items():
+            if texts:
+                require_one_spelling(name, texts, self._levels(roles).get(name))
+
+    def _pooled_texts(self, other: "Reduction", roles: Roles) -> Undeclared:
+        if not (self.undeclared or other.undeclared):
+            return {}
+        own, others = self._levels(roles), other._levels(roles)
+        # An update may find its keys in columns of other names.
+        aliases = dict(zip(self.groups.names, other.groups.names, strict=True)) if self.groups and other.groups else {}
+        return {
+            name: pooled_texts(
+                (self.undeclared.get(name, frozenset()), own.get(name)),
+                (other.undeclared.get(alias := aliases.get(name, name), frozenset()), others.get(alias)),
+            )
+            for name in dict.fromkeys([*own, *roles.predictors])
+        }
 
     def _levels(self, roles: Roles) -> dict[Hashable, pd.Index]:
         """The keys and labels so far, by column."""

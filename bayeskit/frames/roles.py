@@ -32,12 +32,17 @@ class Roles(NamedTuple):
     missing: Missing
     keys_were_values: bool = False  # so a column of the same name in later data may hold something else
     design: Design | None = None  # of a formula, whose response y names
+    y_was_named: bool = False  # which tells a column called "y" from data that had no name
+
+    @property
+    def responses(self) -> list[Hashable]:
+        """The columns that the response reads."""
+        return list(self.design.response.columns if self.design and self.y else self.y)
 
     def column_names(self) -> list[Hashable]:
         """Every column that is read."""
-        own = self.design.response.columns if self.design and self.y else self.y
         extras = (name for name in self.extras.values() if not isinstance(name, Constant))
-        return list(dict.fromkeys([*own, *self.predictors, *self.by, *extras]))
+        return list(dict.fromkeys([*self.responses, *self.predictors, *self.by, *extras]))
 
     @property
     def predictors(self) -> list[Hashable]:
@@ -57,7 +62,7 @@ def assign_roles(data: Any, y: Any, by: Any, extras: Mapping[str, Any], missing:
             )
     else:
         table, names, is_vector = _named_response(data, y)
-    return table, _completed(table, names, is_vector, by, extras, missing)
+    return table, _completed(table, names, is_vector, by, extras, missing)._replace(y_was_named=y is not None)
 
 
 def assign_formula(data: Any, y: Any, by: Any, extras: Mapping[str, Any], missing: Missing) -> tuple[Table, Roles]:
@@ -70,7 +75,8 @@ def assign_formula(data: Any, y: Any, by: Any, extras: Mapping[str, Any], missin
 
 def assign_design(table: Table, design: Design, by: Any, extras: Mapping[str, Any], missing: Missing) -> Roles:
     """The roles of a regression."""
-    return _completed(table, (design.response.name,), False, by, extras, missing)._replace(design=design)
+    roles = _completed(table, (design.response.name,), False, by, extras, missing)
+    return roles._replace(design=design, y_was_named=True)
 
 
 def _completed(
@@ -128,10 +134,11 @@ def require_alike(first: Roles, second: Roles) -> None:
 
 def pooled_roles(first: Roles, second: Roles) -> Roles:
     """The roles of both sets of rows. A number that only some of them had no longer stands for later ones."""
-    extras = dict(first.extras)
-    for role, own in first.extras.items():
-        if isinstance(own, Constant) and own != (other := second.extras.get(role)):
-            extras[role] = role if other is None or isinstance(other, Constant) else other
+    extras, unweighted = dict(first.extras), Constant(1.0)  # only weights may be absent from one of them
+    for role in {**first.extras, **second.extras}:
+        own, other = first.extras.get(role, unweighted), second.extras.get(role, unweighted)
+        if isinstance(own, Constant) and own != other:
+            extras[role] = role if isinstance(other, Constant) else other
     return first._replace(extras=extras)
 
 
@@ -155,7 +162,7 @@ def assign_extras(table: Table, extras: Mapping[str, Any]) -> dict[str, Hashable
     for role, given in extras.items():
         if given is not None:
             given = as_pandas(given)
-            is_constant = isinstance(given, int | float | np.number) and given not in table
+            is_constant = isinstance(given, int | float | np.number | np.bool_) and not _names_column(table, given)
             assigned[role] = Constant(float(given)) if is_constant else _assign(table, role, given, keeps_name=False)
     return assigned
 
@@ -181,6 +188,9 @@ def _as_list(by: Any) -> Sequence[Any]:
 
 
 def _names_column(table: Table, given: Any) -> bool:
+    for kind in (bool | np.bool_, float | np.floating):  # 1.0 and True equal 1, but do not name the column 1
+        if isinstance(given, kind):
+            return any(isinstance(name, kind) and name == given for name in table.names)
     return pd.api.types.is_hashable(given) and given in table
 
 

@@ -64,6 +64,7 @@ class Table:
         self.start, self.is_batch = start or 0, start is not None
         self._columns: dict[Hashable, pd.Series | Array] = {}
         self._fetched: dict[Hashable, Column] = {}
+        self._labels: pd.Index | None = None  # that an attached Series must have
         self._frame: pd.DataFrame | arrow.ArrowFrame | None = None
         self._source: pd.DataFrame | arrow.ArrowFrame | pd.Series | Array
         if not isinstance(data, NATIVE):
@@ -85,14 +86,10 @@ class Table:
         return [*self._columns] if self._frame is None else [*self._frame.columns, *self._columns]
 
     @property
-    def is_pandas_frame(self) -> bool:
-        """Whether the data were a DataFrame, or became one."""
-        return isinstance(self._frame, pd.DataFrame)
-
-    def last_row(self) -> list[Any]:
-        """The label and the cells of a DataFrame's last row."""
-        assert isinstance(self._frame, pd.DataFrame)
-        return [self.index[-1], *self._frame.iloc[-1]]
+    def has_labels(self) -> bool:
+        """Whether anything could name a row: another column, or an index that is more than a count."""
+        is_labelled = isinstance(self._source, pd.Series) and not isinstance(self._source.index, pd.RangeIndex)
+        return is_labelled or self._frame is not None or len(self._columns) > 1
 
     def __contains__(self, name: Hashable) -> bool:
         return name in self._columns or (self._frame is not None and name in self._frame.columns)
@@ -130,9 +127,13 @@ class Table:
         """Add a column that was passed as values, not by name."""
         if not _is_flat(values) or len(values) != self.n_rows:
             raise DataError(f"{name!r} must have one value for each of the {self.n_rows:,} rows, not {len(values):,}.")
-        labelled = isinstance(values, pd.Series) and not isinstance(self._source, np.ndarray)
-        if labelled and not values.index.equals(self.index):
-            raise DataError(f"{name!r} and the data have different indexes. Align them, or pass .to_numpy() for order.")
+        if isinstance(values, pd.Series):
+            if self._labels is None:  # an array has none, but the Series beside it must agree with each other
+                self._labels = values.index if isinstance(self._source, np.ndarray) else self.index
+            if not values.index.equals(self._labels):
+                raise DataError(
+                    f"{name!r} and the other columns have different indexes. Align them, or pass .to_numpy() for order."
+                )
         self._columns[name] = _as_values(values)
 
 

@@ -61,7 +61,7 @@ class Model(Family[Prior, Stat]):
         if (source := source_of(data, [by, *extras.values()])) is not None:
             return _fit_source(source, [Plan(self, y, by, extras, missing)])[0]
         table, roles = self._assign_roles(data, y, by, extras, missing)
-        return Fit(self, roles, self.reduce(table, roles, True))
+        return Fit(self, roles, Job(roles, self.reduce, is_first=True).run(table, None))
 
     def plan(
         self, y: Any = None, *, by: Any = None, weights: Any = None, missing: Missing = "drop", **extra: Any

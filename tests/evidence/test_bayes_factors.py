@@ -48,7 +48,8 @@ def test_samples_give_the_classical_t():
     assert tests.ttest(x + 1e9, y + 1e9).statistics["t"] == pytest.approx(
         stats.ttest_ind([1, 4, 3, 7], [2, 1, 5, 3]).statistic
     )
-    assert tests.ttest(x, y, paired=True).log_bf10 == pytest.approx(tests.ttest([-1, 3, 4]).log_bf10)
+    assert tests.ttest(x.to_numpy(), y, paired=True).log_bf10 == pytest.approx(tests.ttest([-1, 3, 4]).log_bf10)
+    assert tests.ttest(x, y, paired=True).log_bf10 == pytest.approx(tests.ttest([5, 2, -2]).log_bf10)
     assert tests.ttest_from_t([[1], [2]], [5, 9, 20]).log_bf10[1, 2] == pytest.approx(
         tests.ttest_from_t(2, 20).log_bf10
     )
@@ -107,7 +108,7 @@ def test_tables_agree_with_r(sampling, expected):
         (lambda: tests.ttest([1.0]), "too few"),
         (lambda: tests.ttest([0.3, 0.1 + 0.2]), "do not vary"),
         (lambda: tests.ttest([1, 2, np.inf]), "row 2"),
-        (lambda: tests.ttest([1, 2, 3], [1, 2], paired=True), "by position"),
+        (lambda: tests.ttest([1, 2, 3], [1, 2], paired=True), "needs its pair"),
         (lambda: tests.ttest([1, 2], alternative="more"), "alternative must"),
         (lambda: tests.ttest([1, 2], rscale="narrow"), "rscale"),
         (lambda: tests.ttest_from_t(2, 1), "two values"),

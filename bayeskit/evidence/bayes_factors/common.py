@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+import pandas as pd
 
-from bayeskit.arrays import Floats, quietly
-from bayeskit.checks import positive, single
+from bayeskit.arrays import Floats, Ints, quietly
+from bayeskit.checks import positions_by_label, positive, single
 from bayeskit.errors import BayeskitError, DataError
 from bayeskit.frames.domains import REAL
+from bayeskit.frames.roles import Roles
 from bayeskit.frames.table import Table, name_of
+from bayeskit.frames.totals import require_no_total
 
 Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
 Scale: TypeAlias = float | Literal["medium", "wide", "ultrawide"]
@@ -74,12 +77,33 @@ def sample(values: Any, role: str) -> Floats:
     table = Table(values, [name_of(values, role)])
     if len(table.names) != 1:
         raise DataError(f"{role} must be one column of numbers, but has {len(table.names)}.")
-    return REAL.reader(table[table.names[0]]).read(slice(0, table.n_rows))[0]
+    numbers = REAL.reader(table[table.names[0]]).read(slice(0, table.n_rows))[0]
+    require_no_total(table, Roles(tuple(table.names), False, (), {}, "drop"))
+    return numbers
 
 
 def paired_samples(x: Any, y: Any) -> Floats:
-    """The complete pairs, matched by position, as two rows."""
+    """The complete pairs, as two rows."""
     first, second = sample(x, "x"), sample(y, "y")
     if len(first) != len(second):
-        raise DataError(f"Pairs are matched by position, but x has {len(first):,} values and y {len(second):,}.")
+        raise DataError(f"Each value needs its pair, but x has {len(first):,} values and y {len(second):,}.")
+    if isinstance(x, pd.Series | pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame):
+        second = second[_partners(x.index, y.index)]
     return np.stack([first, second])[:, ~(np.isnan(first) | np.isnan(second))]
+
+
+def _partners(labels: pd.Index, others: pd.Index) -> Ints | slice:
+    """Pair the same labels by label. Unrelated labels pair by position, and so do those of a series and its lag."""
+    if labels.equals(others) or labels.nlevels != others.nlevels or not labels.isin(others).any():
+        return slice(None)
+    if (positions := positions_by_label(labels, others)) is not None:
+        return positions
+    if labels.is_unique and others.is_unique:
+        found = others.get_indexer(labels)
+        shifts = (found - np.arange(len(found)))[found >= 0]
+        if (shifts == shifts[:1]).all():
+            return slice(None)
+    raise DataError(
+        "x and y share labels, but in other places and not one to one, so their pairs are in doubt. Pair them by "
+        "label with x.align(y), or pass .to_numpy() to pair them by position."
+    )

@@ -10,6 +10,7 @@ from bayeskit.arrays import Floats, quietly
 from bayeskit.errors import DataError
 from bayeskit.evidence.bayes_factors.common import Alternative, BayesFactor, Scale, one_scale, paired_samples, side_of
 from bayeskit.evidence.zellner import jzs
+from bayeskit.frames.passes import Job
 from bayeskit.frames.roles import assign_formula
 from bayeskit.lazy import sp
 from bayeskit.models import LinearRegression
@@ -22,7 +23,9 @@ REGRESSION_SCALES = (math.sqrt(2) / 4, 0.5, math.sqrt(0.5))
 
 @quietly
 def correlation(x: Any, y: Any, *, rscale: Scale = "medium", alternative: Alternative = "two-sided") -> BayesFactor:
-    """Whether two normal variables, paired by position, are correlated. Incomplete pairs are dropped.
+    """Whether two normal variables are correlated. Incomplete pairs are dropped.
+
+    Series that have the same labels are paired by label, and other samples by position.
 
     The prior is a ``Beta(1 / rscale, 1 / rscale)``, stretched from -1 to 1. The names stand for 1/3, 0.577 and 1.
 
@@ -76,8 +79,8 @@ def regression(data: Any, formula: str, *, rscale: Scale = "medium") -> BayesFac
     BayesFactor(bf10=0.15972, log_bf10=-1.83433, r2=0.00178163, n=342, slopes=1)
     """
     scale = one_scale(rscale, REGRESSION_SCALES)
-    reduction = LinearRegression().reduce(*assign_formula(data, formula, None, {}, "drop"), is_first=True)
-    statistic = reduction.statistic
+    table, roles = assign_formula(data, formula, None, {}, "drop")
+    statistic = Job(roles, LinearRegression().reduce, is_first=True).run(table, None).statistic
     assert isinstance(statistic, Regression)
     if not statistic.has_intercept or len(statistic.mean) < 2:
         raise DataError(f"The formula needs an intercept and at least one term, not {formula!r:.200}.")

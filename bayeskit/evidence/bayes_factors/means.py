@@ -40,7 +40,8 @@ def ttest(
     Parameters
     ----------
     paired
-        Whether x and y are pairs, matched by position. Otherwise they are two samples of one variance.
+        Whether x and y are pairs, matched by label if they are Series with the same labels, and else by position.
+        Otherwise they are two samples of one variance.
     rscale
         The scale of the Cauchy prior on the effect, in standard deviations. The names stand for 0.707, 1 and 1.414.
     alternative
