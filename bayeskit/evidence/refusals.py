@@ -53,6 +53,28 @@ def require_same_data(fits: Mapping[Hashable, Fit]) -> None:
                     "different values: other columns, rows, trials, censoring, units or precision. Fit both to the "
                     "same data. A transformed response is other data, but LogNormal models logs and keeps the data."
                 )
+            if a.roles.y != b.roles.y and _named_outcomes(a) & _named_outcomes(b):
+                raise ComparisonError(
+                    f"{earlier!r} is of {listing(a.roles.y)} and {name!r} of {listing(b.roles.y)}. Each outcome is as "
+                    "frequent in both columns, but that does not make them the same data. Fit both to one column or, "
+                    "if one is a copy of the other, give them the same name."
+                )
+
+
+def _named_outcomes(fit: Fit) -> set[Hashable]:
+    """The outcomes of a named column of labels, or of 0s and 1s.
+
+    In any order of the rows, such a column is known only by its counts, which another column may well share. So of two
+    that are written with the same outcomes, only the names can tell whether they are one.
+    """
+    roles = fit.roles
+    if roles.is_vector or roles.responses != [*roles.y] or (roles.y == ("y",) and not roles.y_was_named):
+        return set()
+    if fit.categories is not None:
+        return set(fit.categories)
+    if (success := fit.model.settings().get("success")) is not None:
+        return {success}
+    return {0, 1} if fit.signature.is_of_zeros_and_ones(fit.n) else set()
 
 
 def _knows_its_outcomes(fit: Fit) -> bool:

@@ -1,5 +1,6 @@
 """What fits remember of their responses, so that only fits of the same data are compared."""
 
+import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
@@ -33,6 +34,16 @@ class Signature:
     def of_values(cls, digest: Array) -> "Signature":
         """The signature of numbers, from their groups' digests."""
         return cls({"values": int(np.sum(digest))})
+
+    def is_of_zeros_and_ones(self, n: int) -> bool:
+        """Whether the digest is that of n values that are each 0 or 1."""
+        if not isinstance(digest := self.descriptions.get("values"), int):
+            return False
+        zero, one = hash_rows(np.array([[0.0, 1.0]])).tolist()
+        # Solve digest = n * zero + ones * (one - zero), modulo 2**64. Other values give far more ones than rows.
+        rest, common = digest - n * zero, math.gcd(one - zero, 2**64)
+        modulus = 2**64 // common
+        return rest % common == 0 and bool(rest // common * pow((one - zero) // common, -1, modulus) % modulus <= n)
 
     def matches(self, other: "Signature") -> bool:
         """Whether both describe the same responses."""

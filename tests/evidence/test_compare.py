@@ -195,3 +195,27 @@ def test_a_comparison_says_whose_evidence_is_the_defaults():
     default, stated = GAUSSIAN.fit(y), bk.GaussianUnknownVariance(dist.NormalInverseGamma(0, 1, 1, 1)).fit(y)
     assert "the default's for 'a'" in repr(bk.compare({"a": default, "b": stated}))
     assert "default" not in repr(bk.compare({"b": stated}))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "outcomes"),
+    [
+        (BERNOULLI, BERNOULLI, [0, 1]),
+        (BERNOULLI, LABELS, [False, True]),
+        (BERNOULLI, bk.GammaPoisson(), [0, 1]),
+        (GAUSSIAN, GAUSSIAN, [0, 1]),
+        (bk.BetaBernoulli("yes"), LABELS, ["no", "yes"]),
+    ],
+)
+def test_columns_with_as_many_ones_are_not_the_same_data(first, second, outcomes):
+    data = pd.DataFrame({"y": [1, 1, 0, 0, 0, 1], "bought": [0, 1, 1, 0, 1, 0]}).map(outcomes.__getitem__)
+    with pytest.raises(bk.ComparisonError, match=r"'y' and 'b' of 'bought'.*same name"):
+        bk.compare({"a": first.fit(data, "y"), "b": second.fit(data, "bought")})
+    for same in (data.bought[::-1], data.bought.tolist()):
+        assert len(bk.compare({"a": first.fit(data, "bought"), "b": second.fit(same)}).table) == 2
+
+
+def test_a_column_compares_with_its_recoding_and_numbers_with_their_copy():
+    data = PENGUINS.dropna().assign(is_male=lambda x: x.sex == "male", mass=lambda x: x.body_mass_g)
+    bk.compare({"label": bk.BetaBernoulli("male").fit(data, "sex"), "flag": BERNOULLI.fit(data, "is_male")})
+    bk.compare({name: GAUSSIAN.fit(data, name) for name in ("mass", "body_mass_g")})
