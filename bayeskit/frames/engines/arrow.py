@@ -90,13 +90,32 @@ def _series(column: Any) -> pd.Series:
         raise DataError("A calendar interval is neither a number nor a key. Turn it into seconds or text.")
     if pa.types.is_string_view(column.type):
         column = column.cast(pa.large_string())
-    if pa.types.is_dictionary(column.type):  # Polars' codes are unsigned, which PyArrow converts only from version 23
-        column = column.cast(pa.dictionary(pa.int32(), column.type.value_type, column.type.ordered))
     is_whole = pa.types.is_integer(column.type) or pa.types.is_boolean(column.type)
     if pa.types.is_decimal(column.type) or (is_whole and column.null_count):
         return pd.Series(pd.arrays.ArrowExtensionArray(column))  # as floats, keys would merge
-    series: pd.Series = column.to_pandas(date_as_object=False)
+    series: pd.Series = (
+        _from_dictionary(column) if pa.types.is_dictionary(column.type) else column.to_pandas(date_as_object=False)
+    )
     if kind == "Categorical":  # which shares its levels with other columns, and so declares none
         is_used = np.bincount(series.cat.codes + np.intp(1), minlength=len(series.cat.categories) + 1)[1:] > 0
         return series.cat.set_categories(series.cat.categories[is_used].sort_values(), ordered=False)
     return series
+
+
+def _from_dictionary(column: Any) -> pd.Series:
+    """A categorical. Unlike its categories, a dictionary's entries may repeat, be missing and differ between chunks."""
+    chunks = getattr(column, "chunks", [column]) or [pa.nulls(0, column.type)]
+    entries = _series(pa.chunked_array([chunk.dictionary for chunk in chunks]))
+    starts = np.cumsum([0, *(len(chunk.dictionary) for chunk in chunks)])[:-1]
+    positions = np.concatenate(
+        [
+            chunk.indices.cast(pa.int64()).fill_null(-1 - start).to_numpy() + start
+            for chunk, start in zip(chunks, starts, strict=True)
+        ]
+    )
+    if pa.types.is_nested(column.type.value_type):  # lists and records cannot be categories
+        return entries.reindex(positions).reset_index(drop=True)
+    codes, levels = pd.factorize(entries)
+    if isinstance(levels.dtype, pd.ArrowDtype):  # no gaps are left, so NumPy's types are exact
+        levels = pd.Index(levels.to_numpy())
+    return pd.Series(pd.Categorical.from_codes(codes, levels, column.type.ordered).take(positions, allow_fill=True))

@@ -19,6 +19,7 @@ from bayeskit.lazy import pa, pa_dataset, polars
 
 ONCE = "It can be read only once, so open it again, or use fit_all for several models."
 EMPTY = f"The stream gave no batches, so it is empty or was read before. {ONCE}"
+WIDE_INTEGERS = ("uhugeint", "bignum")  # read as text, since DuckDB exports one as signed and the other as bytes
 _BEGUN: WeakSet[Any] = WeakSet()
 
 
@@ -96,14 +97,24 @@ class DuckDB(Stream):
         self.relation, self.names = relation, list(relation.columns)
 
     def batches(self, columns: list[Hashable]) -> Iterator[Any]:
-        quoted = ", ".join('"' + str(name).replace('"', '""') + '"' for name in columns)
+        kinds = [self.relation.types[self.names.index(name)].id for name in columns]
+        quoted = ['"' + str(name).replace('"', '""') + '"' for name in columns]
+        chosen = [f"{x}::VARCHAR AS {x}" if kind in WIDE_INTEGERS else x for x, kind in zip(quoted, kinds, strict=True)]
         try:
-            with self.relation.project(quoted).to_arrow_reader(BATCH // 2) as reader:
-                yield from gathered(reader)
+            with self.relation.project(", ".join(chosen)).to_arrow_reader(BATCH // 2) as reader:
+                for table in gathered(reader):
+                    yield pa.table(list(map(_restored, table.columns, kinds)), table.column_names)
         except RuntimeError as error:
             if isinstance(error.__cause__, KeyboardInterrupt):
                 raise error.__cause__ from None
             raise
+
+
+def _restored(column: Any, kind: str) -> Any:
+    """A column of this DuckDB type, with what the export to Arrow loses."""
+    if kind == "enum":
+        return column.cast(pa.dictionary(column.type.index_type, column.type.value_type, ordered=True))
+    return column.cast(pa.decimal256(76)) if kind in WIDE_INTEGERS else column
 
 
 class Dataset(Stream):
@@ -114,11 +125,18 @@ class Dataset(Stream):
 
     def batches(self, columns: list[Hashable]) -> Iterator[Any]:
         fields = {name: pa_dataset.field(name) for name in columns}  # so that a dot in a name is no path
-        if engine_of(self.dataset) != "pyarrow.FileSystemDataset" or self.dataset._scan_options:  # as under a filter
+        if (files := self._files()) is None:
             return gathered(self.dataset.to_batches(columns=fields))
-        parts = (part for file in self.dataset.get_fragments() for part in _row_groups(file))
+        parts = (part for file in files for part in _row_groups(file))
         scans = (part.to_batches(self.dataset.schema, columns=fields, batch_size=BATCH) for part in parts)
         return gathered(itertools.chain.from_iterable(scans))
+
+    def _files(self) -> Any:
+        """Its files, or None if it is anything but all their rows."""
+        try:
+            return self.dataset.get_fragments() if engine_of(self.dataset) == "pyarrow.FileSystemDataset" else None
+        except ValueError:  # PyArrow's answer under a filter
+            return None
 
 
 def _row_groups(file: Any) -> list[Any]:
