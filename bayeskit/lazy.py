@@ -11,6 +11,7 @@ __all__ = [
     "formulaic",
     "formulaic_transforms",
     "interpolate",
+    "numba",
     "optimize",
     "pa",
     "pa_dataset",
@@ -43,6 +44,7 @@ class LazyModule:
 
 if TYPE_CHECKING:
     import formulaic
+    import numba
     import psutil
     import xarray
     from formulaic import transforms as formulaic_transforms
@@ -58,6 +60,7 @@ else:
     formulaic = LazyModule("formulaic")
     formulaic_transforms = LazyModule("formulaic.transforms")
     interpolate = LazyModule("scipy.interpolate")
+    numba = LazyModule("numba")
     optimize = LazyModule("scipy.optimize")
     xarray = LazyModule("xarray")
     plt = LazyModule("matplotlib.pyplot")

@@ -3,19 +3,23 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from bayeskit.errors import BayeskitError
-from bayeskit.lazy import psutil
+from bayeskit.lazy import numba, psutil
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 MOST_THREADS = 8
 ALWAYS_FITS = 2**28  # bytes
+# Where a container sees its memory limit, in versions 2 and 1 of Linux's control groups. psutil reports the host's.
+MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 # glibc hands freed memory back at once, until it has seen a larger block freed. Without this untouched block, work
 # in blocks would fault in its temporaries anew each time, which triples the time of a draw.
@@ -23,10 +27,10 @@ np.empty(2**24, np.uint8)
 
 
 def thread_count() -> int:
-    """The number of threads to use: ``BAYESKIT_THREADS``, or else one for each core."""
+    """The number of threads to use: ``BAYESKIT_THREADS``, or else one for each core that the process may run on."""
     setting = os.environ.get("BAYESKIT_THREADS")
     if not setting:
-        return min(os.cpu_count() or 1, MOST_THREADS)
+        return min(int(numba.config.NUMBA_DEFAULT_NUM_THREADS), MOST_THREADS)  # type: ignore[attr-defined]
     if not setting.isdecimal() or int(setting) < 1:
         raise BayeskitError(f"BAYESKIT_THREADS must be a whole number, 1 or more, not {setting!r}.")
     return int(setting)
@@ -49,9 +53,17 @@ def slices(stop: int, step: int, start: int = 0) -> list[slice]:
 
 
 def require_memory(n_bytes: int, what: str, cure: str, error: type[BayeskitError] = BayeskitError) -> None:
-    """Refuse work that needs more memory than the machine has."""
-    if n_bytes > ALWAYS_FITS and n_bytes > (installed := psutil.virtual_memory().total):
+    """Refuse work that needs more memory than the machine, or the container, has."""
+    if n_bytes > ALWAYS_FITS and n_bytes > (installed := _total_memory()):
         raise error(f"{what} would need {_size(n_bytes)} of memory, and this machine has {_size(installed)}. {cure}")
+
+
+def _total_memory() -> int:
+    sizes = [psutil.virtual_memory().total]
+    for path in MEMORY_LIMITS:
+        with suppress(OSError, ValueError):  # without a limit, the file is absent or says "max"
+            sizes.append(int(path.read_text()))
+    return min(sizes)
 
 
 def _size(n_bytes: int) -> str:

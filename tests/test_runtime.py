@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 
 import bayeskit as bk
+from bayeskit import resources
 
 PACKAGE = Path(bk.__file__).parent
 LAYERS = [
@@ -99,6 +100,48 @@ def test_a_fit_works_with_nowhere_to_cache(tmp_path):
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocker))
     code = "import bayeskit as bk; print(bk.GaussianUnknownVariance().fit([1.0, 3.0]).mle()['mean'], bk.__file__)"
     assert run("-c", code, cwd=tmp_path, **homes).startswith(f"2.0 {tmp_path}")
+
+
+def test_a_damaged_or_unwritable_cache_only_costs_compiling(tmp_path):
+    (tmp_path / "kernel.py").write_text(
+        "from bayeskit.statistics.compiling import compiled\n"
+        "double = compiled(lambda x: 2 * x)\n"
+        "print(double(2), len(double.stats.cache_hits))\n"
+    )
+
+    def result_and_hits():
+        return run("kernel.py", cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")).split()
+
+    assert result_and_hits() == ["4", "0"]
+    (index,), (code,) = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
+    for path in (index, code):
+        path.write_bytes(path.read_bytes()[:40])
+        assert result_and_hits() == ["4", "0"]
+        assert result_and_hits() == ["4", "1"]  # so it was mended
+    index.unlink()
+    index.mkdir()  # which not even root can read or replace
+    assert result_and_hits() == ["4", "0"]
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+def test_threads_keep_to_the_cores_allowed():
+    code = """
+import os
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+from bayeskit.resources import thread_count
+print(thread_count())
+"""
+    assert run("-c", code, BAYESKIT_THREADS="").strip() == "1"
+
+
+def test_the_memory_limit_of_a_container_counts(tmp_path, monkeypatch):
+    limit = tmp_path / "memory.max"
+    monkeypatch.setattr(resources, "MEMORY_LIMITS", (tmp_path / "absent", limit))
+    limit.write_text("max\n")
+    resources.require_memory(4 * 10**8, "This", "")
+    limit.write_text("300000000\n")
+    with pytest.raises(bk.BayeskitError, match=r"400\.0 MB .* has 300\.0 MB"):
+        bk.distributions.Normal().sample(5 * 10**7)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
