@@ -1,3 +1,5 @@
+import warnings
+
 import matplotlib
 import pandas as pd
 import pytest
@@ -13,6 +15,13 @@ settings.load_profile("seeded")
 pd.set_option("display.width", 120, "display.max_columns", 20)
 
 matplotlib.use("agg")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    # The day's first import of ArviZ 0.23 writes a stamp through one temporary file, for which workers would race.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        import arviz  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
