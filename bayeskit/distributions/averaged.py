@@ -8,7 +8,7 @@ import numpy as np
 
 from bayeskit.arrays import Array, Floats, Ints, evaluate_once, quietly
 from bayeskit.distributions import quantiles, scanning
-from bayeskit.distributions.base import Density, Mass, common_shape
+from bayeskit.distributions.base import DensityOrMass, common_shape
 from bayeskit.distributions.expectation import over_counts
 from bayeskit.distributions.univariate import Continuous, Solved, Univariate
 from bayeskit.functions import UserFunction
@@ -35,7 +35,7 @@ class Mixing(Protocol):
         """n joint draws of the rows."""
 
 
-class Averaged(Solved, Density, Mass):
+class Averaged(Solved, DensityOrMass):
     """A draw from ``law_given(thing, **extras)``, for a thing that is drawn from a row of ``mixing``.
 
     It is the predictive under a truncated, numeric or hierarchical prior.

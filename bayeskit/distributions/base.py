@@ -250,6 +250,39 @@ class Mass(Distribution):
         return np.exp(self.logpmf(x))
 
 
+class DensityOrMass(Distribution):
+    """A law made of others. Like them, it has either `pdf` and `logpdf`, or `pmf` and `logpmf`."""
+
+    @property
+    def logpdf(self) -> Callable[..., Floats]:
+        """The log density at ``x``, if the law is continuous."""
+        if self.dtype is np.int64:
+            raise AttributeError(f"This {type(self).__name__} is of counts, so it has no density. Use pmf or logpmf.")
+        return self._checked_log_density
+
+    @property
+    def logpmf(self) -> Callable[..., Floats]:
+        """The log probability of ``x``, if the law is discrete."""
+        if not self._is_discrete():
+            raise AttributeError(f"This {type(self).__name__} is continuous, so it has no pmf. Use pdf or logpdf.")
+        return self._checked_log_density
+
+    @property
+    def pdf(self) -> Callable[..., Floats]:
+        """The density at ``x``, if the law is continuous."""
+        logpdf = self.logpdf
+        return lambda x, *rest: np.exp(logpdf(x, *rest))
+
+    @property
+    def pmf(self) -> Callable[..., Floats]:
+        """The probability of ``x``, if the law is discrete."""
+        logpmf = self.logpmf
+        return lambda x: np.exp(logpmf(x))
+
+    def _is_discrete(self) -> bool:
+        return self.dtype is np.int64
+
+
 def common_shape(shapes: Mapping[str, tuple[int, ...]]) -> tuple[int, ...]:
     """The shape that some named shapes broadcast to."""
     if len(different := set(shapes.values()) - {()}) < 2:

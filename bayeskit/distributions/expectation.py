@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeskit.arrays import BLOCK, Floats, quietly
+from bayeskit.arrays import BLOCK, Floats, Mask, quietly
 from bayeskit.errors import BayeskitError
 from bayeskit.functions import UserFunction
 from bayeskit.lazy import sp
@@ -16,6 +16,7 @@ from bayeskit.sampling.sobol import SCRAMBLES, sobol_blocks
 
 FARTHEST_SCORE = 36.0  # a tail of 1e-284
 NEGLIGIBLE_SCORE = 7.0  # a tail of 1e-12, beyond which g may overflow or be undefined
+ROUNDING_SCORES = (5.0, 7.9, 8.6)  # one well short of a tail of 1e-16, and one on each side of it
 OFF_CENTRE = 0.0123  # keeps the nodes off the median, where g is most likely to have a pole
 MOST_TERMS = 2**24
 MOST_NODES = 2**18
@@ -32,6 +33,7 @@ def over_quantiles(g: UserFunction, at_score: Callable[[Floats], Floats], batch:
     points = at_score(scores)
     values = g(points, n_axes, one_each=True)
     g.require(~np.isnan(values) | (abs(scores) > NEGLIGIBLE_SCORE), points, values, "a number", n_axes)
+    values = np.where(_at_rounded_pole(g, scores, points, values), np.copysign(np.inf, values), values)
     # What each tail would add if g stayed at this value.
     tails = np.where(np.isfinite(points), values * sp.ndtr(-abs(scores)), np.nan)
     middle = panels // 2
@@ -48,6 +50,23 @@ def over_quantiles(g: UserFunction, at_score: Callable[[Floats], Floats], batch:
         return np.where(np.isfinite(beyond + found), found * np.exp(-z * z / 2), 0) / math.sqrt(2 * math.pi)
 
     return (beyond + over_panels(integrand, np.clip(scores, low, high)))[()]
+
+
+def _at_rounded_pole(g: UserFunction, scores: Floats, points: Floats, values: Floats) -> Mask:
+    """Where g has stopped growing towards an end only because of rounding, as tan(pi / 2) is 1.6e16."""
+    ends, last = points[[0, -1]], abs(values[[0, -1]])
+    # Either the points have run out of digits, and then g falls steeply over the next few floats.
+    spacing = np.where(np.isfinite(ends), np.nextafter(ends, ends[::-1]) - ends, 0)
+    inner, further = (abs(g(ends + steps * spacing, points.ndim, one_each=True)) for steps in (16, 1024))
+    is_pole = (last > 2 * inner) & (inner > 2 * further)
+    found = np.zeros(values.shape, bool)
+    for side, step in enumerate((-1, 1)):
+        depths, outwards = (step * scores[::step]).reshape(len(scores), -1)[:, 0], values[::step]
+        # Or g works through a probability, and soars until that rounds to 1.
+        before, near, after = abs(outwards[np.searchsorted(depths, ROUNDING_SCORES, "right") - [1, 1, 0]])
+        stalls = (before > 0) & (near > 2 * before) & (after > 2 * near) & (after == last[side])
+        found |= (is_pole[side] | stalls) & (values == outwards[-1]) & (step * scores > 0)
+    return found
 
 
 def _tail(scores: Floats, tails: Floats) -> tuple[Floats, Floats]:

@@ -10,6 +10,7 @@ from bayeskit.arrays import Floats
 from bayeskit.distributions.base import Distribution
 from bayeskit.distributions.univariate import Continuous
 from bayeskit.errors import BayeskitError
+from bayeskit.sampling.laws import is_discrete
 
 NEWER_NAMES = {"sf": "ccdf", "ppf": "icdf", "isf": "iccdf", "var": "variance"}
 
@@ -73,5 +74,4 @@ def adopted(law: Any) -> Any:
         raise BayeskitError("Give the SciPy distribution its parameters, as in scipy.stats.beta(2, 5).") from None
     if np.ndim(median) or not np.isfinite(median):
         raise BayeskitError("The SciPy distribution must have valid parameters, each of them one number.")
-    is_discrete = hasattr(law, "pmf") and law.pmf(median) > 0
-    return law if is_discrete else FromSciPy(law)
+    return law if is_discrete(law) else FromSciPy(law)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from bayeskit.arrays import Array, Floats, anywhere, quietly
 from bayeskit.checks import non_negative
 from bayeskit.distributions import quantiles, scanning
-from bayeskit.distributions.base import Density, Distribution, Mass, common_shape
+from bayeskit.distributions.base import DensityOrMass, Distribution, common_shape
 from bayeskit.distributions.categorical import Categorical
 from bayeskit.distributions.finite import Finite
 from bayeskit.distributions.foreign import adopted
@@ -22,7 +22,7 @@ from bayeskit.sampling.discrete import cumulative
 from bayeskit.special import proportions
 
 
-class Mixture(Solved, Density, Mass):
+class Mixture(Solved, DensityOrMass):
     """A draw from one of the ``components``, chosen in proportion to the ``weights`` (last axis).
 
     The components are all continuous, and then the mixture has a `pdf`, or all of counts, and then it has a `pmf`.
@@ -122,9 +122,14 @@ class Mixture(Solved, Density, Mass):
         return found[()]
 
     @quietly
-    def logpdf(self, x: Any, *rest: Any) -> Floats:
+    def _checked_log_density(self, x: Any, *rest: Any) -> Floats:
         """The log density at ``x`` or, for a law of pairs, at a mean and a variance."""
-        return self._log_mixed([law.logpdf(x, *rest) for law in self.components]) if rest else super().logpdf(x)
+        if rest:
+            return self._log_mixed([law.logpdf(x, *rest) for law in self.components])
+        return super()._checked_log_density(x)
+
+    def _is_discrete(self) -> bool:
+        return all(hasattr(law, "pmf") for law in self.components)
 
     def _by_component(self, value: Callable[["Mixture"], Floats]) -> Any:
         laws = self.marginals()

@@ -8,14 +8,13 @@ from numpy.typing import ArrayLike
 from bayeskit.arrays import Array, Floats, evaluate_once, pairs, quietly
 from bayeskit.checks import non_negative, positive, probability
 from bayeskit.distributions.beta_binomial import SUMMED_UP_TO, probability_below, summed_cdf
-from bayeskit.distributions.discrete import Discrete
 from bayeskit.distributions.gamma import BetaPrime, below_odds
-from bayeskit.distributions.poisson import Poisson
+from bayeskit.distributions.poisson import MixedPoisson
 from bayeskit.lazy import stats
 from bayeskit.special import log_negative_binomial_peak, log_occam_factor, odds_deviance
 
 
-class NegativeBinomial(Discrete):
+class NegativeBinomial(MixedPoisson):
     """The failures before the ``r``-th success, in trials of probability ``p``; or a Poisson count of gamma rate.
 
     ``r`` need not be whole. For ``r=1`` this is the geometric distribution on 0, 1, ...
@@ -58,11 +57,11 @@ class NegativeBinomial(Discrete):
     def _tail(self, k: Floats, upper: bool) -> Floats:
         return below_odds(k + 1, self.r, self._odds) if upper else below_odds(self.r, k + 1, 1 / self._odds)
 
-    def _draw_directly(self, generator: np.random.Generator, n: int) -> Array:
-        return Poisson.draw_at_rates(generator, generator.standard_gamma(self.r, n) * self._odds)
+    def _draw_rates(self, generator: np.random.Generator, n: int) -> Array:
+        return np.asarray(generator.standard_gamma(self.r, n) * self._odds)
 
 
-class BetaNegativeBinomial(Discrete):
+class BetaNegativeBinomial(MixedPoisson):
     """The failures before the ``r``-th success, in trials that share one probability from ``Beta(alpha, beta)``.
 
     Examples
@@ -107,9 +106,9 @@ class BetaNegativeBinomial(Discrete):
         result[rest] = evaluate_once(probability_below, *(column[rest] for column in laws), block=512)
         return result
 
-    def _draw_directly(self, generator: np.random.Generator, n: int) -> Array:
+    def _draw_rates(self, generator: np.random.Generator, n: int) -> Array:
         self._odds()._draw(generator, odds := np.empty(n))
-        return Poisson.draw_at_rates(generator, generator.standard_gamma(self.r, n) * odds)
+        return generator.standard_gamma(self.r, n) * odds
 
 
 def _summed_cdf(k: Floats, r: Floats, alpha: Floats, beta: Floats) -> Floats:

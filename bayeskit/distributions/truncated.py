@@ -12,6 +12,7 @@ from bayeskit.checks import floats
 from bayeskit.distributions.base import common_shape
 from bayeskit.distributions.foreign import adopted
 from bayeskit.distributions.tabulated import SCORES, Densities, Tabulated
+from bayeskit.distributions.transformed import Transformed
 from bayeskit.distributions.univariate import Continuous
 from bayeskit.errors import BayeskitError
 
@@ -49,6 +50,19 @@ class Truncated(Tabulated):
         densities = Densities(partial(_log_height, laws), lowest, highest, partial(laws._at_score, SCORES[:, None]))
         super().__init__(densities, which.reshape(shape))
         vars(self).update(base=law._broadcast(shape), low=lows.reshape(shape)[()], high=highs.reshape(shape)[()])
+
+    def mean(self) -> Floats:
+        return super().mean() + self._divergence(1)
+
+    def var(self) -> Floats:
+        return super().var() + self._divergence(2)
+
+    def _divergence(self, power: int) -> Floats:
+        """0, or a moment that is not finite. Rounding hides that, by cutting the tails off a `Transformed` density."""
+        if not isinstance(self.base, Transformed) or np.isfinite([self.low, self.high]).all():
+            return 0.0
+        moment = self.base.expect(lambda y: np.where((self.low <= y) & (y <= self.high), y**power, 0))
+        return np.where(np.isfinite(moment), 0, moment)[()]
 
     @quietly
     def log_mass(self) -> Floats:

@@ -55,12 +55,19 @@ def inversion(
         return ppf.sample(size, rng)
     if isinstance(ppf, list | tuple | np.ndarray):
         return discrete_inversion(ppf, size, rng)
+    dtype = getattr(ppf, "dtype", float)
     if batch := np.shape(ppf.ppf(0.5)) if hasattr(ppf, "ppf") else ():
         uniforms = fill(lambda generator, out: generator.random(out=out), as_shape(size) + batch, rng)
-        return ppf.ppf(uniforms).astype(getattr(ppf, "dtype", float))
+        return _as_dtype(ppf.ppf(uniforms), dtype)
     quantile = UserFunction("ppf", getattr(ppf, "ppf", ppf))
 
     def draw(generator: np.random.Generator, out: Array) -> None:
-        out[:] = quantile.finite(generator.random(len(out)), one_each=True)
+        out[:] = _as_dtype(quantile.finite(generator.random(len(out)), one_each=True), dtype)
 
-    return fill(draw, size, rng, getattr(ppf, "dtype", float))
+    return fill(draw, size, rng, dtype)
+
+
+def _as_dtype(quantiles: Array, dtype: Any) -> Array:
+    if dtype is np.int64 and (largest := quantiles.max(initial=0)) >= 2**63:
+        raise BayeskitError(f"A count of {largest:.3g} is too large to draw. Count in larger units.")
+    return quantiles.astype(dtype, copy=False)

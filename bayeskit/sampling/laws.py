@@ -38,11 +38,21 @@ def is_law(candidate: Any) -> bool:
     return hasattr(candidate, "logpdf") or hasattr(candidate, "logpmf")
 
 
+@quietly
+def is_discrete(law: Any) -> bool:
+    """Whether a distribution has probabilities in place of a density."""
+    if not hasattr(law, "icdf"):
+        return not hasattr(law, "logpdf")
+    # SciPy's random variables all have both, but in 1.18 the pmf of a transformed one recurses forever. A discrete
+    # one has an infinite density at every quantile, and a continuous one only at a pole.
+    return all(np.all(law.logpdf(law.icdf(level)) == np.inf) for level in (0.3, 0.6))
+
+
 def log_density_of(name: str, law: Any) -> Callable[[Array], Floats]:
     """A distribution's log density at each point. A batch of laws stands for independent components."""
     if not is_law(law):
         raise BayeskitError(f"{name} must be a distribution with a logpdf or logpmf, not {law!r:.80}.")
-    log_density = law.logpdf if hasattr(law, "logpdf") else law.logpmf
+    log_density = law.logpmf if is_discrete(law) else law.logpdf
 
     def evaluate(points: Array) -> Floats:
         logs = np.atleast_1d(log_density(points))

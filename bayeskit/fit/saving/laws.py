@@ -33,7 +33,7 @@ def encode_law(law: Any) -> Any:
     elif isinstance(law, FromSciPy) and type(getattr(stats, parameters["name"], None)) is type(
         getattr(law.law, "dist", law)
     ):
-        name = "SciPy"
+        name, parameters = "SciPy", {key: encode_label(value) for key, value in parameters.items()}
     elif name in PLAIN and type(law) is getattr(dist, name):
         parameters = {key: value.tolist() for key, value in parameters.items()}
         parameters |= {"factor": law.factor.tolist()} if isinstance(law, Factored) else {}
@@ -81,7 +81,7 @@ def _law(name: str, parameters: dict[str, Any]) -> Any:
     if name == "SciPy":
         if not isinstance(family := getattr(stats, parameters.pop("name")), stats.rv_continuous):
             raise BayeskitError("a prior is none of SciPy's continuous distributions")
-        return adopted(family(**{key: float(value) for key, value in parameters.items()}))
+        return adopted(family(**{key: float(decode_label(value)) for key, value in parameters.items()}))
     if name not in PLAIN:
         raise BayeskitError(f"there is no distribution {name!r:.60}")
     kind = getattr(dist, name)
