@@ -12,7 +12,7 @@ from bayeskit.arrays import BLOCK, Floats
 from bayeskit.checks import real
 from bayeskit.errors import BayeskitError
 from bayeskit.estimators.estimate import Estimate
-from bayeskit.estimators.running import RunningMean
+from bayeskit.estimators.running import FEWEST_JUDGED, RunningMean
 from bayeskit.estimators.simulation import MOST_DRAWS, monte_carlo
 from bayeskit.functions import Function, UserFunction
 from bayeskit.lazy import scipy_integrate
@@ -26,6 +26,8 @@ GRIDS = {"riemann": (1, 1), "trapezoid": (2, 2), "simpson": (3, 4)}  # the fewes
 METHODS: tuple[Method, ...] = ("riemann", "trapezoid", "simpson", "monte-carlo", "sobol")
 MOST_GRID_POINTS = 2 * 10**8
 USUAL_CALLS = 2**16
+SPIKE = 8  # how many times higher than the points two steps away a peak is, once it is narrower than a step
+FEWEST_CARRIERS = 3  # random points on which an integral must rest
 
 
 def integrate(f: Function, bounds: Any, method: Method = "simpson", n: int | None = None, rng: Seed = None) -> Estimate:
@@ -46,7 +48,8 @@ def integrate(f: Function, bounds: Any, method: Method = "simpson", n: int | Non
     Returns
     -------
     Estimate
-        Its ``n`` is the number of points in all.
+        Its ``n`` is the number of points in all. It is not ``reliable`` if f is 0 at all of them, or if they only
+        graze a narrow peak: then tighten the bounds, or raise ``n``.
 
     Examples
     --------
@@ -71,13 +74,26 @@ def integrate(f: Function, bounds: Any, method: Method = "simpson", n: int | Non
         usual = max(int(USUAL_CALLS ** (1 / len(low))) // 4 * 4 + 1, 3)
         return _on_grid(values, low, high, method, usual if n is None else as_count(n, "n", GRIDS[method][0]))
     n, volume = USUAL_CALLS if n is None else as_count(n, "n", least=1), np.prod(high - low)
-    if method == "sobol":
-        mean = _sobol_mean(lambda u: values(low + u * (high - low)), len(low), n, as_generator(rng))
-    else:
-        mean = monte_carlo(
-            lambda u: values(low + u * (high - low)), lambda size, rng: rng.random((size, len(low))), n, rng
-        )
+    mean = _sampled_mean(lambda u: values(low + u * (high - low)), len(low), method, n, rng)
     return Estimate(mean.value * volume, mean.error * abs(volume) if volume else 0.0, n, mean.df)
+
+
+def _sampled_mean(f: Callable[[Floats], Floats], dimension: int, method: str, n: int, rng: Seed) -> Estimate:
+    """The mean of f on the unit cube. Its error is infinite if a few points make up all of it."""
+    sizes: list[tuple[float, float]] = []
+
+    def watched(points: Floats) -> Floats:
+        heights = abs(values := f(points))
+        sizes.append((heights.sum(), heights.max(initial=0)))
+        return values
+
+    if method == "sobol":
+        mean = _sobol_mean(watched, dimension, n, as_generator(rng))
+    else:
+        mean = monte_carlo(watched, lambda size, rng: rng.random((size, dimension)), n, rng)
+    totals, highest = zip(*sizes, strict=True)
+    is_missed = n >= FEWEST_JUDGED and math.fsum(totals) <= FEWEST_CARRIERS * max(highest)
+    return Estimate(mean.value, np.inf if is_missed else mean.error, n, mean.df)
 
 
 def _on_grid(f: Callable[[Floats], Floats], low: Floats, high: Floats, method: str, n: int) -> Estimate:
@@ -103,7 +119,19 @@ def _on_grid(f: Callable[[Floats], Floats], low: Floats, high: Floats, method: s
         change = expected
     has_coarser_grid = n >= (2 if method == "riemann" else 3)
     error = change / (rate - 1) + np.finfo(float).eps * abs(fine) if has_coarser_grid else np.inf
-    return Estimate(fine, error, values.size)
+    return Estimate(fine, np.inf if (high != low).all() and _misses_a_peak(values) else error, values.size)
+
+
+def _misses_a_peak(values: Floats) -> bool:
+    """Whether the grid sees nothing or, along some axis, mostly spikes, whose true height it cannot know."""
+    heights, axes = abs(values), set(range(values.ndim))
+    for axis in axes:
+        profile = heights.sum(axis=tuple(axes - {axis}))
+        padded = np.pad(profile, 2)
+        spikes = profile.sum(where=profile > SPIKE * np.maximum(padded[:-4], padded[4:]))
+        if len(profile) >= 5 and spikes > profile.sum() / 2:  # with fewer, the middle has no points two steps away
+            return True
+    return not heights.any()
 
 
 def _grid_mean(values: Floats, method: str, stride: int) -> Floats:

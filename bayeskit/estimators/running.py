@@ -106,7 +106,9 @@ class RunningMean:
         logs, count = np.log(np.where(is_tail, distances, 1)), is_tail.sum(axis=0) - 1
         hill = (logs.sum(axis=0) - (count + 1) * logs.min(axis=0)) / count
         carriers = (self._moments.scatter / abs(ends - centre).max(axis=0) ** 2) ** 2 / (distances**4).sum(axis=0)
-        return np.asarray((hill > 0.5 + 1 / np.sqrt(count)) & (carriers < FEW_CARRY_THE_VARIANCE))
+        dwarfs_the_rest = (count == 0) & (distances[1] > 0)  # as when one draw grazes a narrow peak
+        are_many = carriers >= FEW_CARRY_THE_VARIANCE  # NaN, where the squares underflow, is not
+        return np.asarray(((hill > 0.5 + 1 / np.sqrt(count)) & ~are_many) | dwarfs_the_rest)
 
     def __repr__(self) -> str:
         return f"RunningMean(n={self.n}, mean={self.mean}, variance={self.variance})"

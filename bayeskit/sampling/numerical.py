@@ -20,6 +20,8 @@ from bayeskit.sampling.laws import Target
 SCANNED = 2**16  # points at which the function is first looked at
 NEGLIGIBLE = 1e-13  # of the probability
 MOST_PIECES = 200
+STEEPEST_POLE = 0.501  # SciPy follows x ** -0.5, but spends all its calls on a steeper power
+ACCURACY = 1e-6  # the largest error in probability that is accepted
 MOST_CALLS = 200_000  # for one hill, which takes seconds
 
 
@@ -48,9 +50,14 @@ def quantile_function(
     low, high = (-math.inf, math.inf) if support is None else interval_ends("support", support, finite=False)
     grid = np.unique(stretch(stretched_grid(SCANNED), low, high)[0])
     grid = grid[(low < grid) & (grid < high)]
-    invert = (
-        _from_pdf(Target("pdf", pdf, log=False), grid) if cdf is None else _from_cdf(UserFunction("cdf", cdf), grid)
-    )
+    if cdf is not None:
+        invert = _from_cdf(UserFunction("cdf", cdf), grid)
+    else:
+        target = Target("pdf", pdf, log=False)
+        powers = _pole_powers(target, grid, low, high)
+        invert = (
+            _from_stretched_pdf(target, low, high, powers) if max(powers) > STEEPEST_POLE else _from_pdf(target, grid)
+        )
     return lambda q: invert(np.array(probability("q", q)))[()]
 
 
@@ -70,6 +77,38 @@ def _from_cdf(cdf: UserFunction, grid: Floats) -> Callable[[Floats], Floats]:
         return np.where(found.success, np.where(found.f_x < -1e-12, found.bracket[1], found.x), grid[above])
 
     return invert
+
+
+@quietly
+def _pole_powers(pdf: Target, grid: Floats, low: float, high: float) -> Floats:
+    """For each end, the a for which the density goes as ``distance ** -a``, or 0 if there is none."""
+    points = grid[[0, -1, len(grid) // 64, -1 - len(grid) // 64]]
+    values = pdf.function(points, one_each=True)
+    logs, gaps = values if pdf.is_log else np.log(values), np.log(abs(points - [low, high, low, high]))
+    return np.nan_to_num((logs[:2] - logs[2:]) / (gaps[2:] - gaps[:2]), posinf=0, neginf=0)
+
+
+@quietly
+def _from_stretched_pdf(pdf: Target, low: float, high: float, powers: Floats) -> Callable[[Floats], Floats]:
+    """On the stretched axis, a pole at an end becomes a smooth tail."""
+
+    def density(t: Floats) -> Floats:
+        x, slope = stretch(t, low, high)
+        values = pdf.function(x, one_each=True)  # unchecked, since a formula may overflow far out
+        return (np.exp(values) if pdf.is_log else values) * slope
+
+    grid, is_pole = stretched_grid(SCANNED), powers > STEEPEST_POLE
+    grid = grid * np.where(np.where(grid < 0, *is_pole), 4, 1)  # floats reach far nearer to a pole at 0
+    x = stretch(grid, low, high)[0]
+    heights = density(grid := grid[(low < x) & (x < high)])
+    beyond = heights[[0, -1]] / np.maximum(1 - powers, 0)  # the mass between the grid and each end
+    if (is_lost := is_pole & ~(beyond < ACCURACY * np.nansum(heights * np.gradient(grid)))).any():
+        raise BayeskitError(
+            f"pdf has a pole at {low if is_lost[0] else high:g} that is too steep to invert. If its integral is "
+            "finite, give its cdf."
+        )
+    invert = _from_pdf(Target("pdf", density, log=False), grid)
+    return lambda q: stretch(invert(q), low, high)[0]
 
 
 @quietly
@@ -120,18 +159,22 @@ def _invert_hill(pdf: Target, grid: Floats, slabs: Floats) -> tuple[float, Calla
             raise BayeskitError(failure)
         return float(pdf.densities(np.array([middle + width * z])).item() / peak)
 
+    def mass_below(points: Floats) -> Floats:
+        edges = np.minimum(np.append(grid[:-1:32], grid[-1])[:, None], points)
+        # A node may round past the last edge, and onto a pole.
+        return over_panels(lambda x: pdf.densities(np.minimum(x, grid[-1]).ravel()).reshape(x.shape), edges)
+
+    try:  # first, because this finds in a moment a pole on which SciPy would spend all its calls
+        (mass,) = mass_below(grid[-1:])
+    except BayeskitError as error:
+        raise BayeskitError(failure) from error
     try:
         with warnings.catch_warnings(action="ignore"):  # the result is checked below
             domain = (grid[0] - middle) / width, (grid[-1] - middle) / width
             standard = unuran.NumericalInversePolynomial(SimpleNamespace(pdf=scaled), center=0, domain=domain).ppf
     except unuran.UNURANError as error:
         raise BayeskitError(failure) from error
-    levels = np.linspace(0, 1, 9)
-    edges = np.append(grid[:-1:32], grid[-1])[:, None]
-    below = over_panels(
-        lambda x: pdf.densities(x.ravel()).reshape(x.shape),
-        np.minimum(edges, np.append(middle + width * standard(levels[:-1]), np.inf)),
-    )
-    if abs(below / below[-1] - levels).max() > 1e-6:
+    levels = np.arange(8) / 8
+    if abs(mass_below(middle + width * standard(levels)) / mass - levels).max() > ACCURACY:
         raise BayeskitError(failure)
-    return below[-1], lambda q: middle + width * standard(q)
+    return mass, lambda q: middle + width * standard(q)

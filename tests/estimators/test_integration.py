@@ -89,3 +89,31 @@ def test_grids_lose_to_monte_carlo_as_the_dimension_grows():
 def test_bad_requests_are_named(arguments, message):
     with pytest.raises(bk.BayeskitError, match=message):
         integrate(*arguments)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("reach", [3e5, 1e6, 1e8])
+def test_a_missed_peak_is_not_reliable(method, reach):
+    def peak(x):
+        return np.exp(-((x - 7.3) ** 2) / 2)
+
+    assert not integrate(peak, (-reach, reach), method, rng=0).reliable
+    found = integrate(peak, (-100, 100), method, rng=0)
+    assert found.reliable
+    assert found.value == pytest.approx(np.sqrt(2 * np.pi), abs=4 * found.error + 1e-12)
+
+
+def test_a_missed_ridge_is_not_reliable():
+    assert not integrate(lambda x, y: y / (1 + (x - 7) ** 2), [(-1e4, 1e4), (0, 1)]).reliable
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_zero_that_is_known_is_reliable(method):
+    assert integrate(np.sin, (-1, 1), method, rng=0).reliable
+    assert integrate(np.sin, (0, 0), method, rng=0).error == 0
+
+
+def test_a_mean_that_rests_on_one_draw_is_not_reliable():
+    law = bk.distributions.Uniform(-1e6, 1e6)
+    found = [bk.estimators.monte_carlo(lambda x: np.exp(-abs(x)), law, 20_000, rng=seed) for seed in range(8)]
+    assert not any(estimate.reliable for estimate in found)

@@ -84,3 +84,32 @@ def test_a_batch_is_inverted_law_by_law():
     draws = bk.sampling.inversion(bk.distributions.Normal([0, 100], 1), 2, rng=0)
     assert abs(draws - [0, 100]).max() < 5
     assert draws.shape == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("law", "support"),
+    [
+        (stats.gamma(0.1), (0, np.inf)),
+        (stats.beta(0.2, 2), (0, 1)),
+        (stats.beta(1, 0.5), (0, 1)),
+        (stats.beta(0.45, 0.45), (0, 1)),
+    ],
+)
+def test_a_pole_at_an_end_is_inverted(law, support):
+    levels = LEVELS[1:]
+    assert_allclose(law.cdf(quantile_function(pdf=law.pdf, support=support)(levels)), levels, atol=1e-7)
+
+
+@pytest.mark.parametrize("pdf", [lambda x: x**-0.99, lambda x: 1 / x, lambda x: (2 - x) ** -0.7])
+def test_too_steep_a_pole_is_refused_without_a_search(pdf):
+    calls = []
+    with pytest.raises(bk.BayeskitError, match=r"pole at [02] .* cdf"):
+        inversion(pdf=lambda x: calls.append(1) or pdf(x), support=(0, 2), size=1)
+    assert len(calls) < 10
+
+
+def test_a_pole_inside_is_refused_without_a_search():
+    calls = []
+    with pytest.raises(bk.BayeskitError, match="pole"):
+        inversion(pdf=lambda x: calls.append(1) or abs(x) ** -0.8, support=(-1, 2), size=1)
+    assert len(calls) < 1000
