@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayeskit.arrays import Floats
-from bayeskit.checks import count, observations, single
+from bayeskit.checks import count, observations, positions_by_label, require_no_margins, single
 from bayeskit.errors import DataError
 from bayeskit.statistics import Moments, Scatter, Tally
 from bayeskit.statistics.base import ArrayRows
@@ -52,6 +52,9 @@ def binomial_mle(successes: Any, trials: Any) -> float:
     >>> binomial_mle([3, 1], trials=10)
     0.2
     """
+    if isinstance(successes, pd.Series) and isinstance(trials, pd.Series):
+        positions = positions_by_label(successes.index, trials.index)
+        trials = trials if positions is None else trials.iloc[positions]
     hits, tries = np.atleast_1d(observations("successes", successes)), observations("trials", trials)
     if tries.ndim and tries.shape != hits.shape:
         raise DataError(f"trials must be one number or one for each count, but has the shape {tries.shape}.")
@@ -73,6 +76,7 @@ def multinomial_mle(counts: Any) -> Any:
     array([0.75 , 0.125, 0.125])
     """
     counts = pd.Series(counts) if isinstance(counts, dict) else counts
+    require_no_margins(counts.to_frame() if isinstance(counts, pd.Series) else counts)
     rows = _complete_rows("counts", np.atleast_2d(observations("counts", counts)), rank=2)
     shares = _shares(count("A count", rows))
     return pd.Series(shares, counts.axes[-1], name="p") if isinstance(counts, pd.Series | pd.DataFrame) else shares

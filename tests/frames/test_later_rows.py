@@ -168,3 +168,17 @@ def test_weights_are_remembered_in_any_order():
     for fit in (plain.merge(doubled), doubled.merge(plain)):
         with pytest.raises(bk.DataError, match="weights="):
             fit.update(data)
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda y: pd.DataFrame({"y": y}, copy=False), lambda y: pa.table({"y": y}), np.asarray]
+)
+def test_a_generator_may_refill_its_buffer(wrap):
+    buffer = np.zeros(1000)
+
+    def days():
+        for day in range(30):
+            buffer[:] = day
+            yield wrap(buffer)
+
+    assert bk.GaussianUnknownVariance().fit(days(), "y").mle()["mean"] == pytest.approx(14.5)

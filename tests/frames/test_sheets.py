@@ -185,3 +185,11 @@ def test_only_an_integer_names_a_numbered_column():
 def test_a_batch_of_blank_labels_is_counted():
     batches = [pd.DataFrame({"y": labels}, dtype=object) for labels in (["a", "b"], [None, None])]
     assert bk.DirichletMultinomial().fit(batches, "y").n_dropped == 2
+
+
+def test_estimators_read_sheets_as_fits_do():
+    rows = sheet(*SHOPS, "Total,90,1400").set_index("shop")
+    with pytest.raises(bk.DataError, match="holds the totals"):
+        bk.estimators.multinomial_mle(rows.sales)
+    hits, tries = pd.Series({"a": 1, "b": None, "c": 30}), pd.Series({"b": 10, "c": 60, "a": 2})
+    assert bk.estimators.binomial_mle(hits, tries) == 0.5

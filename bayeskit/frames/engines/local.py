@@ -27,6 +27,7 @@ class Stream(Source):
     """Each batch is reduced while the next is read."""
 
     n_rows: int | None = None
+    reads_ahead = True  # false where reading a batch may overwrite the one before
 
     @abstractmethod
     def batches(self, columns: list[Hashable]) -> Iterable[Any]:
@@ -48,6 +49,8 @@ class Stream(Source):
                 pending.append(pool.submit(add, batch, start, count))
                 start += (size := Table(batch).n_rows)
                 bar.update(size)
+                if not self.reads_ahead:
+                    pending.pop().result()
             if pending:
                 pending.pop().result()
         return reduce(merge, parts) if parts else None
@@ -170,6 +173,7 @@ class Frames(Stream):
 
     def __init__(self, frames: Iterator[Any]) -> None:
         _claim(frames)
+        self.reads_ahead = engine_of(frames).startswith("pandas.")  # a generator may refill its frame or buffer
         self.held, self.frames = list(itertools.islice(frames, 1)), frames
         if not self.held:
             raise DataError(EMPTY)
