@@ -49,6 +49,7 @@ class Schema(NamedTuple):
     extras: Mapping[str, Domain] = {}
     total: str | None = None  # the extra column that a count may not exceed, and that several counts must sum to
     exposure: str | None = None  # the extra column without which a count must be 0
+    censoring: str | None = None  # the extra column that must be 0 where a value is
     is_square: bool = False  # whether the statistic holds a matrix over the components
     keeps_unused: bool = False  # whether a level of a categorical predictor stays that no row has
 

@@ -19,7 +19,7 @@ class Reading:
     design: Design | None = None
 
     def __init__(self, table: Table, roles: Roles, schema: Schema) -> None:
-        self.roles, self.total, self.exposure = roles, schema.total, schema.exposure
+        self.roles, self.total, self.exposure, self.censoring = roles, schema.total, schema.exposure, schema.censoring
         self.response = [schema.response.reader(table[name]) for name in roles.y]
         self.extras = {
             role: (WEIGHT if role == "weights" else schema.extras[role]).reader(extra_column(table, role, name))
@@ -66,6 +66,9 @@ class Reading:
             self._check_total(rows, y, extras[self.total], self.extras[self.total].column.name)
         if self.exposure in extras and not (exposures := extras[self.exposure]).all():
             self._check_exposure(rows, y, exposures, self.extras[self.exposure].column.name)
+        if self.censoring in extras and (wrong := (y == 0) & (extras[self.censoring] == 1)).any():
+            problem = "only a censored time may be 0. If it was rounded down, use half the unit of rounding."
+            self.response[0].column.refuse(rows.start + int(wrong.argmax()), problem)
         return y, extras, incomplete
 
     def _gather(self, readers: list[Reader], rows: slice) -> tuple[list[Array], Mask | None]:

@@ -136,10 +136,15 @@ class WeibullKnownShape(Waiting):
     def _domain(self) -> Domain:
         return POSITIVE
 
+    def schema(self, roles: Roles, is_first: bool) -> Schema:
+        schema = super().schema(roles, is_first)
+        return schema._replace(response=NON_NEGATIVE, censoring="observed") if "observed" in roles.extras else schema
+
     def summarise(self, rows: Rows) -> Waits:
         def clock(y: Array) -> tuple[Array, Array]:
             logs = np.log(y)
-            return np.exp(self.shape * logs), np.log(self.shape) + (self.shape - 1) * logs
+            finite = np.where(y, logs, 0) if "observed" in rows.extras else logs  # there, a time of 0 is censored
+            return np.exp(self.shape * logs), np.log(self.shape) + (self.shape - 1) * finite
 
         return Waits.of(rows, clock)
 
