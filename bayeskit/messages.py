@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Hashable, Sequence
 
+MOST_LISTED = 8
+
 
 def suggestion(name: object, choices: Sequence[Hashable]) -> str:
     """A sentence that offers the nearest choice, or else lists the first few."""
@@ -12,7 +14,7 @@ def suggestion(name: object, choices: Sequence[Hashable]) -> str:
     return f" There are: {listing(choices)}." if choices else ""
 
 
-def listing(values: Sequence[Hashable], most: int = 8) -> str:
-    """The first few values, for a message or a repr."""
-    shown = ", ".join(f"{value!r:.60}" for value in values[:most])
-    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+def listing(values: Sequence[Hashable], most: int = MOST_LISTED, count: int | None = None) -> str:
+    """The first few values, for a message or a repr. ``count`` is their number, if only the first are given."""
+    shown, count = ", ".join(f"{value!r:.60}" for value in values[:most]), len(values) if count is None else count
+    return shown if count <= most else f"{shown} and {count - most:,} more"
