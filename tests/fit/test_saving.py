@@ -190,6 +190,36 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("fit.json", "old")]
 
 
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() != 0, reason="only root can give a file away")
+def test_overwriting_keeps_the_owner_and_the_mode(tmp_path):
+    (path := tmp_path / "fit.json").write_text("old")
+    os.chown(path, 1234, 5678)
+    path.chmod(0o640)
+    GAUSSIAN.fit([1.0, 2]).save(path)
+    assert (path.stat().st_uid, path.stat().st_gid, path.stat().st_mode & 0o777) == (1234, 5678, 0o640)
+    assert bk.load(path).n == 2
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid"), reason="files have no numbered owner")
+def test_a_file_whose_owner_cannot_be_copied_is_written_in_place(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(1, "Refused")
+
+    def stat(self, **options):  # as if the file were another user's
+        found = os.stat(self, **options)
+        return os.stat_result((*found[:4], found.st_uid + (self.name == "fit.json"), *found[5:]))
+
+    (path := tmp_path / "fit.json").write_text("old" * 5000)
+    inode = path.stat().st_ino
+    monkeypatch.setattr(Path, "stat", stat)
+    monkeypatch.setattr(os, "fchown", refuse)
+    GAUSSIAN.fit([1.0, 2]).save(path)
+    monkeypatch.setattr(os, "fsync", refuse)
+    with pytest.raises(OSError, match="Refused"):
+        GAUSSIAN.fit([1.0, 2, 4]).save(path)
+    assert (bk.load(path).n, path.stat().st_ino, list(tmp_path.iterdir())) == (2, inode, [path])
+
+
 class Custom(stats.rv_continuous):
     def _pdf(self, x):
         return 2 * x

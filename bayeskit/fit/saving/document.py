@@ -13,9 +13,10 @@ from bayeskit.errors import BayeskitError
 from bayeskit.family import Family
 from bayeskit.fit.saving.labels import decode_index, decode_label, encode_index, encode_label
 from bayeskit.fit.saving.laws import decode_law, encode_law
-from bayeskit.frames.formulas.design import Design
+from bayeskit.frames.formulas.design import SYNTAX, Design
 from bayeskit.frames.formulas.factors import Factor
 from bayeskit.frames.formulas.parsing import parse
+from bayeskit.frames.formulas.transforms import TRANSFORMS
 from bayeskit.frames.groups import Groups
 from bayeskit.frames.reduction import Reduction
 from bayeskit.frames.roles import Constant, Roles
@@ -160,17 +161,24 @@ def _encode_design(design: Design) -> dict[str, Any]:
     factors = [
         {"categories": encode_index(x.categories), "used": x.used.tolist()}
         if x.categories is not None and x.used is not None
-        else {"fields": encode_label(x.fields), "constants": _encode_state(x.state)}
+        else {"fields": encode_label(x.fields), "constants": _encode_constants(x)}
         for x in design.factors
     ]
     names = list(map(encode_label, design.names))
-    return {"text": design.text, "dot": list(design.dot), "coefficients": names, "factors": factors}
+    return {
+        "text": design.text,
+        "syntax": design.syntax,
+        "dot": list(design.dot),
+        "coefficients": names,
+        "factors": factors,
+    }
 
 
 def _decode_design(entry: Mapping[str, Any]) -> Design:
-    design = parse(entry["text"], entry["dot"])
+    _require(entry["syntax"] in (1, SYNTAX), "its formula is in an unknown syntax")
+    design = parse(entry["text"], entry["dot"], entry["syntax"])
     factors = tuple(_decode_factor(x, own) for x, own in zip(entry["factors"], design.factors, strict=True))
-    design = replace(design, factors=factors, is_frozen=True)
+    design = replace(design, factors=factors, is_frozen=True, quotients=(), left_out=())
     _require(design.names == tuple(map(decode_label, entry["coefficients"])), "its formula gives other coefficients")
     return design
 
@@ -179,23 +187,14 @@ def _decode_factor(entry: Mapping[str, Any], factor: Factor) -> Factor:
     _require(factor.is_categorical in (None, "categories" in entry), f"{factor.name!r} is of the wrong kind")
     if "categories" in entry:
         return factor.with_levels(decode_index(entry["categories"]), np.array(entry["used"], bool))
-    state = _decode_state(entry["constants"])
-    _require(len(state) == len(factor.expression.transforms), f"{factor.name!r} lacks its constants")
+    calls = factor.expression.transforms
+    _require(len(entry["constants"]) == len(calls), f"{factor.name!r} lacks its constants")
+    state = {
+        i: {name: real(name, known[name]) for name in TRANSFORMS[call.func].constants}
+        for i, (call, known) in enumerate(zip(calls, entry["constants"], strict=True))
+    }
     return replace(factor, is_categorical=False, fields=decode_label(entry["fields"]), state=state)
 
 
-def _encode_state(value: Any) -> Any:
-    """The constants of transforms: numbers and arrays, in dicts whose keys need not be text."""
-    if isinstance(value, dict):
-        return {"entries": [[encode_label(key), _encode_state(entry)] for key, entry in value.items()]}
-    if isinstance(value, np.ndarray):
-        return {"array": value.tolist()}
-    return list(map(_encode_state, value)) if isinstance(value, list) else encode_label(value)
-
-
-def _decode_state(value: Any) -> Any:
-    if isinstance(value, dict) and "entries" in value:
-        return {decode_label(key): _decode_state(entry) for key, entry in value["entries"]}
-    if isinstance(value, dict) and "array" in value:
-        return np.array(value["array"], float)
-    return list(map(_decode_state, value)) if isinstance(value, list) else decode_label(value)
+def _encode_constants(factor: Factor) -> list[dict[str, Any]]:
+    return [{name: np.asarray(x).tolist() for name, x in factor.state[i].items()} for i in sorted(factor.state)]

@@ -7,10 +7,11 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 from bayeskit.errors import BayeskitError
 from bayeskit.fit.saving.document import Contents, decode, encode
+from bayeskit.fit.saving.migration import from_version_1
 
 FORMAT, VERSION = "bayeskit fit", 2
 # What a value of the wrong kind or size raises, wherever in a document it stands.
@@ -43,20 +44,51 @@ def save(contents: Contents, path: str | os.PathLike[str]) -> None:
         raise BayeskitError(f"This fit cannot be saved: {error}") from error
     if not is_whole:
         raise BayeskitError("This fit cannot be saved, because its keys or labels would not load as they are.")
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{secrets.token_hex(8)}.partial")
+    target, content = Path(os.path.realpath(path)), f"{text}\n".encode()
     try:
-        with draft.open("x", encoding="utf-8") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(text + "\n")
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        if not _replace(target, content):
+            _overwrite(target, content)
     except OSError as error:
         raise type(error)(error.errno, error.strerror, str(path)) from None
+
+
+def _replace(target: Path, content: bytes) -> bool:
+    """Move a whole new file into place, unless it could not have the owner and group of the one that is there."""
+    draft = target.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                old, new = target.stat(), draft.stat()
+                if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+                    try:
+                        os.fchown(file.fileno(), old.st_uid, old.st_gid)
+                    except OSError:  # only root may give a file away
+                        return False
+                shutil.copymode(target, draft)
+            _write(file, content)
+        draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+    return True
+
+
+def _overwrite(target: Path, content: bytes) -> None:
+    """Write into the file itself. If that fails, as on a full disk, put back what it held."""
+    earlier = target.read_bytes()
+    try:
+        with target.open("r+b") as file:
+            _write(file, content)
+    except BaseException:
+        with target.open("r+b") as file:
+            _write(file, earlier)
+        raise
+
+
+def _write(file: BinaryIO, content: bytes) -> None:
+    file.write(content)
+    file.truncate()
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def read(path: str | os.PathLike[str], models: Mapping[str, Any]) -> Contents:
@@ -78,7 +110,7 @@ def read(path: str | os.PathLike[str], models: Mapping[str, Any]) -> Contents:
             f"{str(path)!r} has the format version {document['version']!r:.20}, and this release reads up to "
             f"{VERSION}. It is from a newer one: upgrade bayeskit."
         )
-    return decode(document, models)
+    return decode(from_version_1(document) if document["version"] == 1 else document, models)
 
 
 @contextmanager

@@ -22,6 +22,7 @@ Block: TypeAlias = tuple[tuple[int, bool], ...]  # the same, each with whether i
 Stratum: TypeAlias = dict[tuple[Any, ...], list[int]]  # the positions of columns, by the numbers in them
 
 MOST_COLUMNS = 2000
+SYNTAX = 2  # 1 is that of files of version 1, which read arithmetic among the terms, and & and |, as formulaic does
 
 
 class Recoding(NamedTuple):
@@ -49,6 +50,10 @@ class Design:
     terms: tuple[Term, ...]
     dot: tuple[str, ...] = ()  # the columns that . stood for
     is_frozen: bool = False  # whether new rows must make do with the levels so far
+    syntax: int = SYNTAX  # the rules by which the text was read
+    # What the text alone cannot settle, until the first rows are read:
+    quotients: tuple[tuple[int, int], ...] = ()  # the factors on either side of a /, which must not both be numbers
+    left_out: tuple[Hashable, ...] = ()  # what was taken from a dot that lacks it, which must have another part
 
     @classmethod
     def of_columns(cls, y: Hashable, predictors: Sequence[Hashable]) -> Self:

@@ -12,7 +12,7 @@ import numpy as np
 
 from bayeskit.arrays import Array
 from bayeskit.errors import DataError
-from bayeskit.lazy import formulaic_transforms
+from bayeskit.frames.formulas.transforms import TRANSFORMS, Constants
 
 OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.FloorDiv: np.floor_divide,
@@ -31,7 +31,6 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {name: getattr(np, name) for name in 
 FUNCTIONS["I"] = np.positive
 CONSTANTS = {"np.pi": math.pi, "np.e": math.e}
 SPLINES = ("bs", "cc", "cr", "cs")
-TRANSFORMS = (*SPLINES, "center", "poly", "scale", "standardize")  # formulaic's, which may learn constants
 MOST_NODES = 500
 QUOTED = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|`([^`]*)`""")
 
@@ -80,7 +79,7 @@ class Expression:
 
     @cached_property
     def transforms(self) -> list[Any]:
-        """The calls of formulaic's transforms."""
+        """The calls of transforms, the outermost first."""
         nodes: Any = [] if self.is_column else ast.walk(self.tree)
         return [node for node in nodes if getattr(node, "func", None) in TRANSFORMS]
 
@@ -89,7 +88,7 @@ class Expression:
         """Whether its value in one row depends on the other rows."""
         return any(map(_learns, self.transforms))
 
-    def evaluate(self, columns: Mapping[Hashable, Array], state: dict[int, Any]) -> Any:
+    def evaluate(self, columns: Mapping[Hashable, Array], state: dict[int, Constants]) -> Any:
         """An array, or a dict of them. Transforms keep their constants in ``state``, and learn those it lacks."""
         try:
             with np.errstate(all="ignore"):
@@ -97,7 +96,7 @@ class Expression:
         except (ValueError, TypeError, IndexError, ArithmeticError, RuntimeError, NotImplementedError) as error:
             raise DataError(f"{self.name!r} in the formula cannot be worked out for these rows: {error}") from None
 
-    def _value(self, node: Any, columns: Mapping[Hashable, Array], state: dict[int, Any]) -> Any:
+    def _value(self, node: Any, columns: Mapping[Hashable, Array], state: dict[int, Constants]) -> Any:
         def value(part: Any) -> Any:
             return self._value(part, columns, state)
 
@@ -123,10 +122,9 @@ class Expression:
         arguments, options = map(value, node.args), {keyword.arg: value(keyword.value) for keyword in node.keywords}
         if node.func in FUNCTIONS:
             return FUNCTIONS[node.func](*arguments, **options)
-        own_state = state.setdefault(self.transforms.index(node), {})
-        found = formulaic_transforms.TRANSFORMS[node.func](*arguments, **options, _state=own_state)
-        found = getattr(found, "__wrapped__", found)
-        return found if isinstance(found, dict) or found.ndim == 1 else dict(enumerate(found.T, start=1))
+        known = state.setdefault(self.transforms.index(node), {})
+        found = TRANSFORMS[node.func].apply(next(arguments, None), known, *arguments, **options)
+        return getattr(found, "__wrapped__", found)
 
 
 def parse_python(text: str) -> ast.expr:
@@ -134,7 +132,7 @@ def parse_python(text: str) -> ast.expr:
     try:
         tree = ast.parse(QUOTED.sub(lambda found: found[1] or f"Q({found[2]!r})", text).strip(), mode="eval").body
     except (SyntaxError, RecursionError, MemoryError):
-        raise DataError(f"{text!r:.200} in the formula is not valid.") from None
+        raise DataError(f"{text!r:.200} in the formula is not valid. Put odd names in backticks.") from None
     if sum(1 for _ in ast.walk(tree)) > MOST_NODES:
         raise DataError(f"{text!r:.200} in the formula is too long. Work it out as a column first.")
     return tree

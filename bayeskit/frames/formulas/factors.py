@@ -11,6 +11,7 @@ import pandas as pd
 from bayeskit.arrays import Floats, Mask
 from bayeskit.errors import DataError
 from bayeskit.frames.formulas.expressions import Expression
+from bayeskit.frames.formulas.transforms import Constants
 from bayeskit.frames.levels import all_categories, find
 from bayeskit.lazy import formulaic_transforms
 from bayeskit.messages import listing
@@ -36,7 +37,7 @@ class Factor:
     categories: pd.Index | None = None  # in order, used or not
     used: Mask | None = None
     fields: tuple[Hashable, ...] | None = None  # of a number that makes several columns, such as a spline
-    state: dict[int, Any] = field(default_factory=dict)  # the constants of its transforms
+    state: dict[int, Constants] = field(default_factory=dict)  # the constants of its transforms
 
     @property
     def name(self) -> Hashable:

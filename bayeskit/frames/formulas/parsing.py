@@ -3,46 +3,60 @@
 import ast
 import re
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from bayeskit.errors import DataError
-from bayeskit.frames.formulas.design import Design
+from bayeskit.frames.formulas import arithmetic
+from bayeskit.frames.formulas.design import SYNTAX, Design
 from bayeskit.frames.formulas.expressions import Expression, dotted_name, literal, parse_python
 from bayeskit.frames.formulas.factors import CONTRASTS, Contrast, Factor
-from bayeskit.frames.formulas.masking import tidied, tokens
+from bayeskit.frames.formulas.masking import tidied, tokens, with_response_as_code
 from bayeskit.lazy import formulaic
 
 MOST_PRODUCTS = 200_000
 HIGHEST_ORDER = 8  # of an interaction; formulaic's work grows exponentially with it
+# What formulaic lets through, as for a sum with no terms left in it.
+UNREADABLE = (SyntaxError, ValueError, TypeError, LookupError, StopIteration, RecursionError)
 
 
-def parse(text: Any, columns: Sequence[Hashable]) -> Design:
+def parse(text: Any, columns: Sequence[Hashable], syntax: int = SYNTAX) -> Design:
     """Read a formula, in which ``.`` stands for these columns."""
     if not isinstance(text, str) or "~" not in text:
         raise DataError(f"Expected a formula, such as 'y ~ x + group', not {text!r:.80}.")
-    if all(kind != "dot" for kind, _ in _tokens(text)):
-        return _parse(text, ())
+    if all(kind != "dot" for kind, _ in _tokens(text, syntax)):
+        return _parse(text, (), syntax)
     if unnamed := [name for name in columns if not isinstance(name, str)]:
         raise DataError(f"A formula needs columns named by text, but . includes {unnamed[0]!r}. Rename it.")
-    return _parse(text, tuple(columns))
+    return _parse(text, tuple(columns), syntax)
 
 
 @lru_cache(maxsize=256)
-def _tokens(text: str) -> list[tuple[str, str]]:
-    return [(kind, tidied(piece) if kind == "code" else piece) for kind, piece in tokens(text)]
+def _tokens(text: str, syntax: int) -> list[tuple[str, str]]:
+    is_earlier = syntax < SYNTAX
+    found = list(tokens(text if is_earlier else with_response_as_code(text)))
+    if not is_earlier and (numbers := [piece for kind, piece in found if kind == "number"]):
+        arithmetic.refuse(text, f"the number {numbers[0]:.20} is not a term (a column of that name needs backticks)")
+    return [(kind, tidied(piece, is_earlier) if kind == "code" else piece) for kind, piece in found]
 
 
 @lru_cache(maxsize=256)
-def _parse(text: str, columns: tuple[str, ...]) -> Design:
-    masked, factors, dot = _masked(text, columns)
+def _parse(text: str, columns: tuple[str, ...], syntax: int) -> Design:
+    marked, factors, dot = _masked(_tokens(text, syntax), columns)
+    masked = marked.replace("[", "(").replace("]", ")")
+    marked_terms = re.sub(r"(\*\*|\^)\s*\(\s*(\d+)\s*\)", r"\1\2", marked.partition("~")[2])  # **(2) is **2
     if re.search(r"v\d+\s*(\*\*|\^)", masked):
         raise DataError(f"In {text!r:.200}, a power crosses terms, so x**2 is just x. For a square, write I(x**2).")
+    if syntax == SYNTAX:
+        arithmetic.require_no_numbers(text, marked_terms)
     _require_few_terms(masked)
     try:
         formula = formulaic.Formula.from_spec(masked)
-    except (formulaic.errors.FormulaicError, SyntaxError, ValueError, IndexError, KeyError, RecursionError):
-        raise DataError(f"The formula {text!r:.200} cannot be read. Check its operators and brackets.") from None
+    except (formulaic.errors.FormulaicError, *UNREADABLE):
+        raise DataError(
+            f"The formula {text!r:.200} cannot be read. Check its operators and brackets. {arithmetic.CURE}"
+        ) from None
     sides: list[Any] = [getattr(formula, side, None) for side in ("lhs", "rhs")]
     if not all(isinstance(side, formulaic.SimpleFormula) for side in sides):
         raise DataError(f"A formula has one response, ~, and terms with no |, not {text!r:.200}. For groups, use by=.")
@@ -55,11 +69,20 @@ def _parse(text: str, columns: tuple[str, ...]) -> Design:
     if (response := factors[left[0][0]]).is_categorical or left[0][0] in used:
         raise DataError(f"The response {response.name!r} must be a number, and not among the terms.")
     terms = sorted((tuple(map(used.index, term)) for term in right), key=len)
-    return Design(text, response.expression, tuple(map(factors.__getitem__, used)), tuple(terms), dot)
+    design = Design(text, response.expression, tuple(map(factors.__getitem__, used)), tuple(terms), dot, syntax=syntax)
+    if syntax < SYNTAX:
+        return design
+    names = {alias: factor.name for alias, factor in factors.items()}
+    try:
+        left_out = tuple(names[alias] for alias in arithmetic.Expansion(text, marked_terms, names).left_out)
+    except RecursionError:
+        raise DataError(f"The formula {text!r:.200} has too many brackets within brackets.") from None
+    quotients = [(used.index(a), used.index(b)) for a, b in arithmetic.quotients(marked_terms) if {a, b} <= {*used}]
+    return replace(design, quotients=tuple(quotients), left_out=left_out)
 
 
-def _masked(text: str, columns: tuple[str, ...]) -> tuple[str, dict[str, Factor], tuple[str, ...]]:
-    """The formula in made-up names, what each stands for, and the columns of the dot."""
+def _masked(found: list[tuple[str, str]], columns: tuple[str, ...]) -> tuple[str, dict[str, Factor], tuple[str, ...]]:
+    """The formula in made-up names, with a dot's in square brackets; what each stands for; and the dot's columns."""
     aliases: dict[Hashable, str] = {}
     factors: dict[str, Factor] = {}
 
@@ -69,11 +92,11 @@ def _masked(text: str, columns: tuple[str, ...]) -> tuple[str, dict[str, Factor]
         return f" {name} "
 
     pieces, dot = [], columns
-    for kind, piece in _tokens(text):
+    for kind, piece in found:
         if piece == "~" and kind == "syntax":
             dot = tuple(name for name in columns if all(name not in x.expression.columns for x in factors.values()))
         if kind == "dot":
-            pieces.append(f"({'+'.join(alias(Factor(Expression.of_column(name))) for name in dot) or 1})")
+            pieces.append(f"[{'+'.join(alias(Factor(Expression.of_column(name))) for name in dot) or 1}]")
         else:
             pieces.append(
                 piece

@@ -1,5 +1,6 @@
 """The rows of a table, as a design matrix and a response."""
 
+import datetime as dt
 import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
@@ -9,21 +10,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeskit.arrays import Array, Floats, Mask, quietly
+from bayeskit.arrays import Array, Floats, Mask
 from bayeskit.errors import DataError
 from bayeskit.frames.domains import REAL, Labels, Reader, Schema
 from bayeskit.frames.formulas.design import Design
 from bayeskit.frames.formulas.expressions import Expression
 from bayeskit.frames.formulas.factors import Factor
+from bayeskit.frames.formulas.matrix import DesignRows
 from bayeskit.frames.levels import as_levels, find
 from bayeskit.frames.numbers import holds_labels
 from bayeskit.frames.reading import Reading, stacked
 from bayeskit.frames.roles import Roles
 from bayeskit.frames.table import Column, Table
-from bayeskit.messages import listing
+from bayeskit.messages import listing, suggestion
 from bayeskit.resources import require_memory, slices
 
 PIECE = 2**17
+TIMES = {
+    "a date": ((dt.date, np.datetime64), "(pd.to_datetime(column) - start).dt.days"),
+    "a time of day": ((dt.time,), "column.map(lambda time: time.hour + time.minute / 60)"),
+    "a duration": ((dt.timedelta, np.timedelta64, pd.DateOffset), "pd.to_timedelta(column).dt.total_seconds()"),
+}
 
 
 class FormulaReading(Reading):
@@ -39,7 +46,7 @@ class FormulaReading(Reading):
         assert roles.design is not None
         self.roles, self.table, design = roles, table, roles.design
         factors = [
-            replace(factor, is_categorical=holds_labels(table[factor.expression.tree.id]))
+            replace(factor, is_categorical=_holds_levels(table[factor.expression.tree.id]))
             if factor.is_categorical is None
             else factor
             for factor in design.factors
@@ -55,7 +62,8 @@ class FormulaReading(Reading):
         self.labels = {i: self._label_reader(x.expression) for i, x in enumerate(factors) if x.is_categorical}
         if not design.is_frozen:
             factors = [self._learnt(i, factor, schema.keeps_unused) for i, factor in enumerate(factors)]
-            design = replace(design, factors=tuple(factors), is_frozen=True)
+            self._require_no_arithmetic(design, factors)
+            design = replace(design, factors=tuple(factors), is_frozen=True, quotients=(), left_out=())
         self.design, self.provides = design, [*self.extras, *["intercept"] * design.has_intercept]
         self.positions = {i: find(factors[i].levels, self._categories(i)) for i in self.labels}
         self.codings = {
@@ -84,9 +92,14 @@ class FormulaReading(Reading):
         fetches: list[Any] = [self.sources[expression.tree.id, False].unchecked for expression in expressions]
         if max(map(len, self.design.terms)) == 1:
             return stacked([fetches[1 + i] for ((i, _),) in self.design.blocks] + fetches[:1])
-        return lambda rows: self._matrix([fetch(rows) for fetch in fetches[1:]], fetches[0](rows), rows)
+        return lambda rows: self._rows([fetch(rows) for fetch in fetches[1:]], rows).beside(fetches[0](rows))
 
     def read(self, rows: slice) -> tuple[Array, dict[str, Array], Mask | None]:
+        x, y, extras, incomplete = self.read_factors(rows)
+        return x.beside(y), extras, incomplete
+
+    def read_factors(self, rows: slice) -> tuple[DesignRows, Array | None, dict[str, Array], Mask | None]:
+        """As `read`, with the design apart from the response, and not yet written out."""
         columns, extras, incomplete = self._inputs(rows)
         unused = _unused(extras, incomplete)
         values = [
@@ -94,24 +107,24 @@ class FormulaReading(Reading):
             for i, factor in enumerate(self.design.factors)
         ]
         y = self._numbers(Factor(self.design.response), columns, rows, unused) if self.roles.y else None
-        return self._matrix(values, y, rows), extras, incomplete
+        return self._rows(values, rows), y, extras, incomplete
 
-    @quietly
-    def _matrix(self, values: list[Array], y: Array | None, rows: slice) -> Array:
-        matrix, start = np.empty((self.width, rows.stop - rows.start)), 0
-        for block in self.design.blocks:
-            product, *others = (
-                self.codings[part].take(values[part[0]], axis=1, mode="clip")
-                if part in self.codings
-                else np.atleast_2d(values[part[0]])
-                for part in block
-            )
-            for other in others:
-                product = (other[:, None] * product).reshape(len(other) * len(product), matrix.shape[1])
-            matrix[start : (start := start + len(product))] = product
-        if y is not None:
-            matrix[-1] = y
-        return matrix
+    def _rows(self, values: list[Array], rows: slice) -> DesignRows:
+        return DesignRows(self.design, self.codings, values, rows.stop - rows.start)
+
+    def _require_no_arithmetic(self, design: Design, factors: list[Factor]) -> None:
+        for name in design.left_out:
+            if name not in (*design.dot, *self.roles.column_names(), *self.table.index.names):
+                raise DataError(
+                    f"{design.text!r:.200} leaves out {name!r}, which is not a column.{suggestion(name, design.dot)}"
+                )
+        for a, b in ((factors[i], factors[j]) for i, j in design.quotients):
+            # A batch with no complete rows may not show which columns hold labels.
+            if not (a.is_categorical or b.is_categorical) and self._weights.any():
+                raise DataError(
+                    f"In {design.text!r:.200}, / nests terms, and does not divide. For a ratio, write "
+                    f"I({a.name} / {b.name}). To nest numbers, write {a.name} + {a.name}:{b.name}."
+                )
 
     def _inputs(self, rows: slice) -> tuple[dict[tuple[Hashable, bool], Array], dict[str, Array], Mask | None]:
         found, incomplete = self._gather([*self.sources.values(), *self.extras.values()], rows)
@@ -214,6 +227,22 @@ def open_reading(table: Table, roles: Roles, schema: Schema) -> Reading:
     """The reading that the roles call for."""
     table.fetch(roles.column_names())
     return (Reading if roles.design is None else FormulaReading)(table, roles, schema)
+
+
+def _holds_levels(column: Column) -> bool:
+    """Whether a predictor is categorical. A date could be a trend or a level for each day, so it must say which."""
+    dtype = column.values.dtype
+    if dtype.kind in "mM" or pd.api.types.is_object_dtype(dtype) or isinstance(dtype, pd.ArrowDtype):
+        present = np.flatnonzero(column.series().notna())[:10_000]
+        types = list(map(type, column.series().iloc[present].tolist()))
+        for what, (kinds, cure) in TIMES.items():
+            if found := [types.index(kind) for kind in set(types) if issubclass(kind, kinds)]:
+                column.refuse(
+                    int(present[min(found)]),
+                    f"{what} is not a number. For a trend, make it one, as with {cure}. For a level for each value, "
+                    "wrap it in C(), or make it a categorical.",
+                )
+    return holds_labels(column)
 
 
 def _unused(extras: Mapping[str, Array], incomplete: Mask | None) -> Mask | None:
