@@ -21,7 +21,6 @@ from bayeskit.plots.canvas import Axes
 from bayeskit.priors import Update, predictive
 from bayeskit.resources import slices
 from bayeskit.statistics import Statistic
-from bayeskit.statistics.scans import others
 
 STATISTICS: dict[str, Callable[[Array], Floats]] = {
     "mean": np.mean,
@@ -126,7 +125,7 @@ def calibration(rows: FittedRows, update: Update, generator: np.random.Generator
         query = block.query()
 
         def ends(belief: Any, at: slice) -> Floats:
-            extras, y = {role: values[query.cases[at]] for role, values in query.extras.items()}, query.y[at] * 1.0
+            extras, y = {role: np.asarray(x[query.cases[at]]) for role, x in query.extras.items()}, query.y[at] * 1.0
             law = predictive(rows.family, belief, **extras)
             if isinstance(law, Categorical):
                 return np.stack(
@@ -142,7 +141,8 @@ def calibration(rows: FittedRows, update: Update, generator: np.random.Generator
     _nonempty(rows)
     cases, case = rows.folded() if rows.family.is_discrete else (rows, np.arange(len(rows)))
     repeated, which = rows.repeated()
-    lower, upper = np.moveaxis(cases.scanned(others, steps)[case[which]], -1, 0)
+    found = cases.left_out(update, steps, lambda laws, y: laws.cdf(y)[:, None].repeat(2, axis=1))
+    lower, upper = np.moveaxis(found[case[which]], -1, 0)
     # A stream of its own, or data that were simulated from the same seed would meet their own uniforms.
     uniforms = np.random.default_rng(generator.integers(2**63)).random(lower.shape)
     values, index = lower + (upper - lower) * uniforms, rows.index[repeated.places]

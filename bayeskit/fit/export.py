@@ -1,5 +1,6 @@
 """A fit's draws, as ArviZ takes them."""
 
+import math
 import re
 import warnings
 from collections.abc import Hashable, Iterable
@@ -15,18 +16,19 @@ from bayeskit.fit.prediction import Predictor
 from bayeskit.fit.query import Query
 from bayeskit.lazy import xarray
 from bayeskit.priors import Pooled
-from bayeskit.sampling.streams import require_room
+from bayeskit.resources import require_memory
 
 CHAINS = 4
+ROW_COPIES = 6  # arrays of draws x rows besides the replications: the log likelihood, the laws and their temporaries
 
 
 def to_arviz(fit: Predictor, query: Query | None, draws: int, generator: np.random.Generator) -> Any:
     """An InferenceData or, from ArviZ 1.0 on, a DataTree."""
     if (fit.groups is not None and not len(fit.groups)) or (query is not None and not len(query.index)):
         raise FitError("There are no rows to export. For the prior alone, fit without by= and give no data here.")
-    layout, total, groups = _Layout(fit, query, draws), CHAINS * draws, {}
-    rows = query or _typical_rows(fit)
-    require_room((total, len(rows.cases), len(fit.roles.y)), item_size=48)
+    total, rows, groups = CHAINS * draws, query or _typical_rows(fit), {}
+    _require_room(fit, query, total)
+    layout = _Layout(fit, query, draws)
     for name in ("posterior", "prior") if fit.prior.is_proper else ("posterior",):
         # One seed gives the same parameters twice, so the rows of a draw belong to its parameters.
         belief, seed = fit.beliefs(from_prior=name == "prior"), int(generator.integers(2**63))
@@ -54,6 +56,21 @@ def to_arviz(fit: Predictor, query: Query | None, draws: int, generator: np.rand
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # 0.23 announces 1.0 on import
         arviz = import_module("arviz")
     return arviz.from_datatree(tree) if hasattr(arviz, "from_datatree") else tree
+
+
+def _require_room(fit: Predictor, query: Query | None, total: int) -> None:
+    """Refuse, before anything is drawn, a result that cannot be held beside the work of making it."""
+    n_groups, copies = np.size(fit.statistic.n), 1 + fit.prior.is_proper
+    n_parameters = n_groups * math.prod(fit.posterior.event_shape)
+    n_rows = n_groups * fit.prior.is_proper if query is None else len(query.cases)
+    width = len(fit.roles.y)
+    per_row = (copies + ROW_COPIES) * width + 2 * width**2 * ("covariance" in fit.model.parameters)
+    n_values = (copies + 1) * n_parameters + n_rows * per_row
+    require_memory(
+        8 * total * n_values,
+        f"{total:,} draws of {n_parameters:,} parameters and {n_rows:,} rows",
+        "Ask for fewer draws, export one group as fit[key], or leave out the data: fit.loo(data) needs no draws.",
+    )
 
 
 def _typical_rows(fit: Predictor) -> Query:

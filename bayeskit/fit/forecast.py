@@ -1,16 +1,16 @@
 """Predictions for rows, before they are turned into a table."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from bayeskit.arrays import Ints, gather
+from bayeskit.arrays import BLOCK, Ints, gather
 from bayeskit.checks import coverage
-from bayeskit.distributions import Univariate
-from bayeskit.fit.labels import name_index, statistics_of
-from bayeskit.resources import require_memory
+from bayeskit.distributions import Mixture, Univariate
+from bayeskit.fit.labels import STATISTICS, name_index, statistics_of
+from bayeskit.resources import require_memory, slices
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,18 @@ class Forecast:
         if self.is_choice:
             by_case = self.marginals.mean()
         else:
-            statistics = statistics_of(self.marginals, prob)
-            names = name_index(list(statistics))
+            names = name_index(STATISTICS)
             columns = names if self.components is None else pd.MultiIndex.from_product([columns, names])
-            by_case = np.stack(list(statistics.values()), axis=-1).reshape(-1, len(columns))
+            parts = [np.stack(list(statistics_of(law, prob).values()), axis=-1) for law in self._blocks()]
+            by_case = (parts[0] if len(parts) == 1 else np.concatenate(parts)).reshape(-1, len(columns))
         size = f"Predictions of {len(self.index):,} rows x {len(columns):,} columns"
         require_memory(8 * len(self.index) * len(columns), size, "Predict fewer rows at a time.")
         by_row = gather(np.append(by_case, np.full((1, len(columns)), np.nan), axis=0), self.cases)
         return pd.DataFrame(by_row, index=self.index, columns=columns, copy=False)
+
+    def _blocks(self) -> Iterator[Univariate]:
+        """The search for a mixture's quantiles keeps dozens of numbers for each case, so it takes some at a time."""
+        law = self.marginals
+        if isinstance(law, Mixture) and law.batch_shape and law.batch_shape[0] > BLOCK:
+            return (law[cases] for cases in slices(law.batch_shape[0], BLOCK))
+        return iter([law])

@@ -69,7 +69,7 @@ def leave_one_out(rows: FittedRows, update: priors.Update) -> LeaveOneOut:
         halves = slices(len(block), -(-len(block) // 2))  # to find the row
         return np.concatenate([score(block[half], own[half], rest[half]) for half in halves])
 
-    scores = cases.scanned(others, score)
+    scores = cases.left_out(update, score, lambda laws, y: laws.logpdf(y))
     if isinstance(update.prior, priors.Pooled):
         _refit_where_it_matters(cases, update, scores)
     return LeaveOneOut(rows.aligned(scores[which], "elpd"), rows.aligned(rows.weights, "weight").fillna(0))

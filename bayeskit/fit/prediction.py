@@ -156,7 +156,7 @@ class Predictor:
         sizes = [len(given) for given in values.values() if isinstance(given, ARRAY_LIKE)]
         plain = {name: given.array if isinstance(given, pd.Series) else given for name, given in values.items()}
         roles = self.roles._replace(by=(), missing="raise")
-        x: Array = read_query(self.model, roles, None, max(sizes, default=1), plain, with_y=False).extras["x"]
+        x = np.asarray(read_query(self.model, roles, None, max(sizes, default=1), plain, with_y=False).extras["x"])
         if sizes:
             common_shape({"the groups": self.posterior.batch_shape, "the predictors": x.shape[:1]})
         return x if sizes else x[0]

@@ -11,11 +11,12 @@ from bayeskit.arrays import Array, Floats, Ints, Mask, distinct, gather, read_on
 from bayeskit.family import Family
 from bayeskit.frames.codes import Codes
 from bayeskit.frames.domains import Schema
-from bayeskit.frames.formulas.reading import open_reading
+from bayeskit.frames.formulas.reading import FormulaReading, open_reading
 from bayeskit.frames.groups import Groups, Keys, is_missing
+from bayeskit.frames.reading import Reading
 from bayeskit.frames.roles import Roles, reassign_roles
 from bayeskit.frames.table import Table
-from bayeskit.messages import listing
+from bayeskit.messages import MOST_LISTED, listing
 from bayeskit.priors import Pooled
 from bayeskit.sampling.streams import as_count, require_room
 
@@ -68,7 +69,7 @@ def read_query(
     unread = dict.fromkeys(["weights"] + ["observed"] * ("observed" in roles.extras and not with_y))
     table, roles = reassign_roles(roles if with_y else roles._replace(y=()), rows, {**given, **unread})
     schema = model.checked_schema(roles, is_first=False)
-    y, extras, incomplete = open_reading(table, roles, schema).read(slice(0, table.n_rows))
+    y, extras, incomplete = read_whole(open_reading(table, roles, schema), table.n_rows)
     complete = slice(None) if incomplete is None else np.flatnonzero(~incomplete)
     if groups is None:
         cases = np.zeros(table.n_rows, np.intp)[complete]
@@ -78,9 +79,17 @@ def read_query(
         cases, positions = match_groups(table, roles, None if any_group else groups, complete, hint)
     extras, y = (
         {role: values[complete] for role, values in extras.items()},
-        y.T[complete] if with_y or roles.design else y,
+        y.T[complete] if with_y else y,
     )
     return as_query(roles, schema, table.index, complete, y, extras, cases, positions)
+
+
+def read_whole(reading: Reading, n_rows: int) -> tuple[Array, dict[str, Any], Mask | None]:
+    """Read every row. A formula's response is a vector of one, and its design, not written out, is the extra ``x``."""
+    if not isinstance(reading, FormulaReading):
+        return reading.read(slice(0, n_rows))
+    x, y, extras, incomplete = reading.read_factors(slice(0, n_rows))
+    return np.empty(0) if y is None else np.atleast_2d(y).astype(float, copy=False), {**extras, "x": x}, incomplete
 
 
 def as_query(
@@ -98,9 +107,7 @@ def as_query(
         extras[schema.total] = y.sum(axis=1)
     censored = extras.pop("observed") == 0 if "observed" in extras else None
     if roles.design is not None:  # each row is a case of its own
-        x, y = (y[:, :-1], y[:, -1]) if roles.y else (y, y)
-        extras = {"x": np.insert(x, 0, 1, axis=1) if roles.design.has_intercept else x}
-        cases, groups = np.arange(len(cases)), groups[cases]
+        y, cases, groups = y.ravel(), np.arange(len(cases)), groups[cases]
     elif extras:
         examples, finer = distinct(cases, *extras.values())
         cases, groups, extras = finer, groups[cases[examples]], {role: x[examples] for role, x in extras.items()}
@@ -121,9 +128,8 @@ def match_groups(
     if fitted is not None and (positions < 0).any():
         row = int(np.arange(table.n_rows)[complete][positions[cases].argmin()])
         key = [table[name].series().iloc[row : row + 1].tolist()[0] for name in roles.by]
-        problem = (
-            f"no fitted row was in the group {listing(key)}. The groups are {listing(fitted.index[:1000].tolist())}."
-        )
+        known = listing(fitted.index[:MOST_LISTED].tolist(), count=len(fitted))
+        problem = f"no fitted row was in the group {listing(key)}. The groups are {known}."
         unseen = [j for j, levels in enumerate(fitted.levels) if not is_missing(key[j]) and key[j] not in levels]
         table[roles.by[unseen[0] if unseen else 0]].refuse(
             row, f"{problem} Leave the row out, or update the fit first.{hint}"

@@ -10,7 +10,8 @@ import pandas as pd
 from bayeskit.arrays import BLOCK, Array, Ints, distinct, quietly, read_only
 from bayeskit.errors import DataError
 from bayeskit.family import Family
-from bayeskit.fit.query import Query, as_query, match_groups
+from bayeskit.fit.query import Query, as_query, match_groups, read_whole
+from bayeskit.frames.formulas.matrix import PIECE
 from bayeskit.frames.formulas.reading import open_reading
 from bayeskit.frames.groups import Groups
 from bayeskit.frames.reading import Reading
@@ -18,10 +19,14 @@ from bayeskit.frames.roles import Roles, reassign_roles
 from bayeskit.priors import Update
 from bayeskit.resources import in_threads, require_memory, slices
 from bayeskit.statistics import Chunk, Statistic
-from bayeskit.statistics.base import Chunks
+from bayeskit.statistics.base import Chunks, Mapped
 from bayeskit.statistics.centred import ROUNDING
+from bayeskit.statistics.scans import others
 
 Scan = Callable[[Statistic, Ints], Statistic]
+Score = Callable[["FittedRows", Statistic, Statistic], Array]
+
+MOST_SCANNED = 8 * BLOCK  # values in the statistics of one scan, which makes about ten copies of them
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class FittedRows:
     y: Array
     weights: Array
     groups: Ints
-    extras: Mapping[str, Array]
+    extras: Mapping[str, Any]  # with a regression's design as x
 
     @classmethod
     def read(cls, update: Update, roles: Roles, groups: Groups | None, data: Any, columns: Mapping[str, Any]) -> Self:
@@ -45,7 +50,7 @@ class FittedRows:
         reading = open_reading(
             table, found, update.family.with_prior(update.prior).checked_schema(found, is_first=False)
         )
-        y, extras, incomplete = reading.read(slice(0, table.n_rows))
+        y, extras, incomplete = read_whole(reading, table.n_rows)
         weights = extras.pop("weights", np.ones(table.n_rows))
         places = np.flatnonzero((weights > 0) & (True if incomplete is None else ~incomplete))
         codes = np.zeros(len(places), np.intp)
@@ -101,29 +106,73 @@ class FittedRows:
         """The statistic of the rows in each cell."""
         rows = self if weights is None else replace(self, weights=weights)[weights > 0]
         cells = cells if weights is None else cells[weights > 0]
-        chunk = Chunk(read_only(rows.y), read_only(rows.weights), read_only(cells), rows.extras)
+        family: Family[Any, Statistic] = self.family
         layout = self.reading.width, self.roles.is_vector, self.reading.provides
-        statistic: Statistic = self.family.summarise(Chunks((n_cells,), *layout, [chunk] * bool(len(rows))))
-        return statistic
+        if self.roles.design is None:
+            chunk = Chunk(read_only(rows.y), read_only(rows.weights), read_only(cells), rows.extras)
+            return family.summarise(Chunks((n_cells,), *layout, [chunk] * bool(len(rows))))
 
-    def scanned(self, scan: Scan, score: Callable[["FittedRows", Statistic, Statistic], Array]) -> Array:
-        """Score each row from its own statistic and a scan of those of its group, in blocks that keep memory flat."""
+        x, is_one = rows.extras["x"], n_cells == 1  # rows without groups have a quicker way
+
+        def written_out(chunk: Chunk) -> Chunk:
+            return chunk._replace(y=x[chunk.y].beside(rows.y[0, chunk.y]))
+
+        # Until a chunk is read, it holds only the positions of its rows.
+        chunks = [
+            Chunk(at, read_only(rows.weights[at]), None if is_one else read_only(cells[at]), {})
+            for at in (np.arange(part.start, part.stop) for part in slices(len(rows), PIECE // self.reading.width))
+        ]
+        return family.summarise(Mapped(Chunks(() if is_one else (n_cells,), *layout, chunks), written_out)).as_groups()
+
+    def scanned(self, scan: Scan, score: Score, outside: Statistic | None = None) -> Array:
+        """Score each row from its own statistic and a scan of those of its group, in blocks that keep memory flat.
+
+        ``outside`` has a statistic for each group, which joins the scan of each of its rows.
+        """
         if not len(self):
             return np.empty(0)
-        step = max(BLOCK // self[:1].summarise(np.zeros(1, np.intp), 1).n_values(), 256)
-        # A cell is a group's rows within a block. Its rows' scan is completed by the scan of the cells.
-        is_first = np.append(True, np.diff(self.groups) != 0) | (np.arange(len(self)) % step == 0)
-        cells = np.cumsum(is_first) - 1
-        outer = scan(self.summarise(cells, cells[-1] + 1), self.groups[is_first]) if len(self) > step else None
+        n_values = self[:1].summarise(np.zeros(1, np.intp), 1).n_values()
+        most = max(MOST_SCANNED // n_values, 2)
+        step = max(BLOCK // n_values, min(most, 256))
 
         @quietly
-        def evaluate(block: slice) -> Array:
-            rows = self[block]
-            own = rows.summarise(np.arange(len(rows)), len(rows))
-            inner = scan(own, cells[block])
-            return score(rows, own, inner if outer is None else inner.merge(outer[cells[block]]))
+        def evaluate(rows: FittedRows, runs: Ints, around: Statistic | None, on_threads: bool = False) -> Array:
+            # A cell is a group's rows within a block. Its rows' scan is completed by the scan of the cells.
+            size = 1 if len(rows) <= step else max(step, -(-len(rows) // most))
+            is_first = np.append(True, np.diff(runs) != 0) | (np.arange(len(rows)) % size == 0)
+            cells = np.cumsum(is_first) - 1
+            own = rows.summarise(cells, cells[-1] + 1)
+            found = scan(own, runs[is_first])
+            found = found if around is None else found.merge(around[runs[is_first]])
+            if size == 1:
+                return score(rows, own, found)
 
-        return np.concatenate(in_threads(evaluate, slices(len(self), step)))
+            def within(block: slice) -> Array:
+                return evaluate(rows[block], cells[block], found)
+
+            blocks = slices(len(rows), size)
+            return np.concatenate(in_threads(within, blocks) if on_threads else list(map(within, blocks)))
+
+        return evaluate(self, self.groups, outside, on_threads=step >= 256)  # each thread holds a scan
+
+    def left_out(self, update: Update, score: Score, score_law: Callable[[Any, Array], Array]) -> Array:
+        """Score each row against the other rows of its group.
+
+        A regression gives most rows' predictives at once, for ``score_law(laws, y)``. The others need a scan.
+        """
+        family: Any = self.family
+        if self.roles.design is None or not isinstance(posterior := update.posterior(), family.conjugate):
+            return self.scanned(others, score)
+        whole, y = update.statistic.as_groups(), self.y[0]
+        beliefs = posterior if np.ndim(update.statistic.n) else posterior[None]
+        is_known, laws = family.predictives_without(update.prior, whole, beliefs, self.groups, self.extras["x"], y)
+        found = score_law(laws, y[is_known])
+        if is_known.all():
+            return found
+        scores, known = np.empty((len(self), *found.shape[1:])), self[is_known]
+        scores[is_known] = found
+        scores[~is_known] = self[~is_known].scanned(others, score, known.summarise(known.groups, len(whole.n)))
+        return scores
 
     def aligned(self, values: Array, name: str) -> pd.Series:
         """The values of these rows among all the rows, with NaN for the others."""

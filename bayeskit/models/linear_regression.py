@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from bayeskit.arrays import BLOCK, Floats, Ints, quietly, total
+from bayeskit.arrays import Floats, Ints, Mask, quietly, total
 from bayeskit.checks import positive, real
-from bayeskit.distributions import Normal, RegressionPrior, StudentT
+from bayeskit.distributions import InverseGamma, Normal, RegressionPrior, StudentT
 from bayeskit.frames.domains import REAL, Schema
+from bayeskit.frames.formulas.matrix import pieces
 from bayeskit.frames.roles import Roles, assign_formula
 from bayeskit.integrals import Differences, Integral
 from bayeskit.models import reference_regression as default
@@ -18,11 +19,12 @@ from bayeskit.models.defaults import (
 )
 from bayeskit.models.gaussian import log_variance_integral, normal
 from bayeskit.priors import Reference
-from bayeskit.resources import slices
 from bayeskit.special import LOG_2PI
 from bayeskit.statistics import Regression, RegressionThroughOrigin, Rows
 from bayeskit.statistics.coarseness import coarseness_of_values
 from bayeskit.statistics.linalg import diagonal, multiply, solve_lower, upper_root
+
+LEAST_LEFT = 0.01  # of the precision along a row, and of the squares, once it is taken out: that costs two digits
 
 
 @dataclass(frozen=True)
@@ -99,9 +101,13 @@ class LinearRegression(Model[RegressionPrior, Regression]):
         self, belief: RegressionPrior, draws: int, groups: Ints, rng: np.random.Generator, **extra: Floats
     ) -> Normal:
         (coef, variance), x = belief.sample(draws, rng), extra["x"]
-        if belief.batch_shape == (1,):
-            return normal(coef[:, 0] @ x.T, variance)
-        return normal(sum(coef[:, groups, j] * x[:, j] for j in range(x.shape[1])), variance[:, groups])
+        means = np.empty((draws, len(x)))
+        for rows, at, columns, values in pieces(x, groups):
+            if np.ndim(at):
+                means[:, rows] = sum(coef[:, at, j] * column for j, column in enumerate(values.T))
+            else:
+                means[:, rows] = coef[:, at, columns] @ values.T
+        return normal(means, variance if belief.batch_shape == (1,) else variance[:, groups])
 
     def log_likelihood(self, statistic: Regression, coef: Any, variance: Any) -> Floats:
         squares, variance = total(statistic.rows_less(real("coef", coef))[..., -1] ** 2), positive("variance", variance)
@@ -125,14 +131,41 @@ class LinearRegression(Model[RegressionPrior, Regression]):
         return {"x": np.insert(means, 0, 1, axis=1) if statistic.has_intercept else means}
 
     def predictive_at(self, belief: RegressionPrior, groups: Ints, **extra: Any) -> StudentT:
-        x, noise = extra["x"], extra.get("noise", True)
-        if len(belief.mu) == 1:
-            return self.predictive(belief[0], x, noise)
-        loc, leverage = np.empty(len(x)), np.empty(len(x))
-        for rows in slices(len(x), max(4 * BLOCK // x.shape[1] ** 2, 1)):  # each row copies its group's matrix
-            loc[rows] = total(belief.mu[groups[rows]] * x[rows])
-            leverage[rows] = total(multiply(belief.inverse_factor[groups[rows]], x[rows]) ** 2)
-        return _line(belief.marginals().variance[groups], loc, leverage + noise)
+        loc, leverage = _along(belief, groups, extra["x"])
+        variance = belief[0] if len(belief.mu) == 1 else InverseGamma(belief.shape, belief.scale)[groups]
+        return _line(variance, loc, leverage + extra.get("noise", True))
+
+    def predictives_without(
+        self, prior: Any, statistic: Regression, posterior: RegressionPrior, groups: Ints, x: Any, y: Floats
+    ) -> tuple[Mask, StudentT]:
+        """Take each fitted row out of its group's posterior, by the formula of Sherman and Morrison.
+
+        Returns
+        -------
+        mask
+            The rows for which that is accurate. It subtracts, so it does not suit a row that alone sets a coefficient
+            or the variance. Nor does it suit a group that borrows, since what is borrowed depends on the row.
+        StudentT
+            The predictive of each of those, given all the other rows.
+        """
+        loc, leverage = _along(posterior, groups, x)
+        left, before = 1 - leverage, posterior.scale[groups]
+        error = (y - loc) / left
+        shape, scale = posterior.shape[groups] - 0.5, before - error**2 * left / 2
+        kept = (left > LEAST_LEFT) & (scale > LEAST_LEFT * before) & (shape > LEAST_LEFT)
+        if not prior.is_proper:
+            found = default.residuals(statistic, lambda: prior.borrowed("root"))
+            kept &= found.has_spread[groups] & ~np.isin(groups, found.lacking)
+        return kept, _line(InverseGamma(shape[kept], scale[kept]), (y - error)[kept], 1 / left[kept])
+
+
+def _along(belief: RegressionPrior, groups: Ints, x: Any) -> tuple[Floats, Floats]:
+    """The mean of the line at each row of a design, and its variance there in units of the noise's."""
+    loc, leverage = np.empty(len(x)), np.empty(len(x))
+    for rows, at, columns, values in pieces(x, groups):
+        loc[rows] = total(belief.mu[at][..., columns] * values)
+        leverage[rows] = total(multiply(belief.inverse_factor[at][..., columns], values) ** 2)
+    return loc, leverage
 
 
 @quietly
