@@ -23,6 +23,7 @@ from bayeskit.fit.labels import name_index
 from bayeskit.fit.prediction import Interval
 from bayeskit.fit.query import read_query
 from bayeskit.frames.formulas.design import Design
+from bayeskit.frames.formulas.matrix import PIECE
 from bayeskit.frames.passes import Job, header_of, source_of
 from bayeskit.frames.roles import Missing, Roles, assign_design
 from bayeskit.frames.table import Table
@@ -30,7 +31,7 @@ from bayeskit.lazy import sp
 from bayeskit.messages import listing
 from bayeskit.models import LinearRegression
 from bayeskit.plots.canvas import Axes
-from bayeskit.resources import require_memory
+from bayeskit.resources import require_memory, slices
 from bayeskit.sampling.streams import as_count
 from bayeskit.statistics import Regression
 from bayeskit.statistics.linalg import upper_root
@@ -184,11 +185,14 @@ class Search(Displayed):
         centre, spread = self._statistic.mean, self._spread
         assert spread.scale is not None
         assert spread.noise is not None
-        x = query.extras["x"][:, 1:] - centre[:-1] - self._statistic.mean_rest[:-1]
-        scaled = x @ self._to_slopes / self._length
+        design = query.extras["x"]
+        mean, square = np.empty(len(design)), np.empty(len(design))
+        for part in slices(len(design), PIECE // design.shape[1]):
+            x = design[part, 1:] - centre[:-1] - self._statistic.mean_rest[:-1]
+            scaled = x @ self._to_slopes / self._length
+            mean[part], square[part] = centre[-1] + x @ self._slopes, total(scaled @ spread.scale[..., 0] * scaled)
         noise = spread.noise[0] * ((interval == "prediction") + 1 / self.n)
-        square = np.maximum(total(scaled @ spread.scale[..., 0] * scaled), 0) + noise
-        law = StudentT(self.n - 1, centre[-1] + x @ self._slopes, self._length * np.sqrt(square))
+        law = StudentT(self.n - 1, mean, self._length * np.sqrt(np.maximum(square, 0) + noise))
         return Forecast(query.index, query.aligned(query.cases, fill=-1), law, None, False).table(prob)
 
     def plot(self, *, ax: Axes | None = None) -> Axes:

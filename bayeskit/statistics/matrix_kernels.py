@@ -13,6 +13,7 @@ from bayeskit.statistics.compiling import compiled
 
 ORTHOGONAL = 1e-15  # the cosine below which two rows need no rotation
 MOST_SWEEPS = 40
+SMALLEST_NORMAL = 2.0**-1022
 
 
 @compiled
@@ -32,7 +33,8 @@ def fold_rows(rows: Array, roots: Array) -> None:
                 row[k] = rows[source, i, k]
             for j in range(size):
                 own, new = roots[at, j, j], row[j]
-                if new != 0:
+                # Rounding in dependent columns dwindles to subnormal numbers, whose few digits make no true rotation.
+                if new != 0 and not abs(own) + abs(new) < SMALLEST_NORMAL:
                     square = own * own + new * new
                     length = math.sqrt(square) if 1e-280 < square < 1e280 else math.hypot(own, new)
                     roots[at, j, j], cosine, sine = length, own / length, new / length

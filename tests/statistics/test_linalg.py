@@ -36,3 +36,8 @@ def test_a_root_keeps_light_rows_beside_heavy_ones_in_any_order(order, unit):
     with mpmath.workdps(80):
         exact = np.array(mpmath.cholesky(mpmath.matrix(rows).T * mpmath.matrix(rows)).T.tolist(), float)
     assert_allclose(linalg.upper_root(unit * rows[order]) / unit, exact, rtol=1e-12)
+
+
+def test_subnormal_entries_leave_the_other_columns_whole():
+    root = linalg.upper_root(np.array([[5e-324, 1.0], [5e-324, 1.0]]))
+    assert (root.T @ root)[1, 1] == pytest.approx(2)

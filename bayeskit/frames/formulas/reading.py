@@ -81,10 +81,6 @@ class FormulaReading(Reading):
     def n_columns(self) -> int:
         return self.width
 
-    @property
-    def label_columns(self) -> list[Column]:
-        return [reader.column for reader in self.labels.values()]
-
     def unchecked(self) -> Callable[[slice], Array] | None:
         expressions = [self.design.response, *(factor.expression for factor in self.design.factors)]
         if self.extras or self.labels or not all(expression.is_column for expression in expressions):
