@@ -22,6 +22,8 @@ from bayeskit.sampling.streams import Seed, as_count
 
 USUAL_DRAWS = 100_000
 USUAL_VALUES = 10**7
+MATERIAL = 1.2  # the dispersion at which a 95% interval misses 7% of the time
+REFUTED = 1e-3  # a p-value
 AVERAGES = ("prob_best", "expected_loss", "prob_beats_control", "prob_equivalent")
 COLUMNS = (*AVERAGES[:3], *LIFTS, *DIFFERENCES, AVERAGES[3], *(f"{name}_error" for name in AVERAGES))
 
@@ -106,11 +108,25 @@ def decide(fit: Predictor, question: Question, parameter: Hashable, draws: int |
     else:
         columns = by_quadrature(outcome, question)
         _name_endless_arms(fit.groups, outcome, columns["expected_loss"], question)
+    _warn_of_dispersion(fit, ~np.isnan(columns["prob_best"]))
     names = [name for name in COLUMNS if name in columns]
     title = f"{outcome.name} of {', '.join(map(str, fit.roles.y))}"
     return pd.DataFrame(
         np.array([columns[name] for name in names]).T, fit.groups.index.copy(), name_index(names, title), copy=False
     )
+
+
+def _warn_of_dispersion(fit: Predictor, competes: Mask) -> None:
+    """Counts that vary more than their likelihood allows make winners of equal arms."""
+    found = fit.statistic[competes].dispersion()
+    if found and found.ratio > MATERIAL and found.p_value < REFUTED:
+        warnings.warn(
+            f"The rows' dispersion is {found.ratio:.3g}: they vary so many times as much as {type(fit.model).__name__} "
+            f"allows. So its intervals are about {found.ratio**0.5:.2g} times too narrow, and equal arms will often "
+            "seem to differ. Compare each row's count or proportion with GaussianUnknownVariance.",
+            BayeskitWarning,
+            stacklevel=4,
+        )
 
 
 def _name_endless_arms(groups: Groups, outcome: Outcome, losses: Floats, question: Question) -> None:

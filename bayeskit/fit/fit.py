@@ -435,6 +435,8 @@ class Fit(Displayed):
             facts["groups"] = f"{len(self._observed.groups):,}"
         if self.categories is not None:
             facts["categories"] = listing(self.prior.labels or ())
+        if dispersion := self.statistic.dispersion():
+            facts["dispersion"] = f"{dispersion.ratio:.2f} (the rows' variance over the model's)"
         facts["prior"] = f"{self.prior.with_labels(None)!r}{self._origin_of_prior()}"
         if not (self.n or self.prior.is_proper):
             return Display(heading, facts, pd.DataFrame(), "There is no posterior until there are rows.")

@@ -10,7 +10,7 @@ import numpy as np
 from bayeskit.arrays import Array, Floats, Ints, read_only
 from bayeskit.lazy import LazyModule
 
-__all__ = ["ArrayRows", "Chunk", "Chunks", "Mapped", "Rows", "Statistic", "kernels"]
+__all__ = ["ArrayRows", "Chunk", "Chunks", "Dispersion", "Mapped", "Rows", "Statistic", "kernels"]
 
 if TYPE_CHECKING:
     from bayeskit.statistics import kernels
@@ -98,6 +98,16 @@ class Mapped:
             yield chunk._replace(y=read_only(chunk.y))
 
 
+class Dispersion(NamedTuple):
+    """The rows' variance over the model's, and the chance of so much under the model.
+
+    It is also how many times larger the variance of an estimated rate is than its posterior says.
+    """
+
+    ratio: float
+    p_value: float
+
+
 @dataclass(frozen=True, eq=False)
 class Statistic(ABC):
     """A summary of the rows of each group. Every field has the groups on its first axis, and zeros mean no rows."""
@@ -119,6 +129,10 @@ class Statistic(ABC):
         while (half := len(rest.n) // 2) > 0:
             rest = rest[:half].merge(rest[half : 2 * half]).map(lambda *x: np.concatenate(x), rest[2 * half :])
         return rest[0]
+
+    def dispersion(self) -> Dispersion | None:
+        """For counts, how much more the rows vary than their likelihood allows, if they can show that."""
+        return None
 
     def is_finite(self) -> bool:
         """False if a sum overflowed, or if an unchecked row was missing or invalid."""

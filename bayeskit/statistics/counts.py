@@ -16,7 +16,8 @@ from bayeskit.special import (
     pooling_loss,
     proportions,
 )
-from bayeskit.statistics.base import Chunk, Rows, Statistic, kernels
+from bayeskit.statistics.base import Chunk, Dispersion, Mapped, Rows, Statistic, kernels
+from bayeskit.statistics.dispersion import Products
 from bayeskit.statistics.signature import Signature, hash_rows
 
 FEW_BYTES = 32  # of a row, times the categories, up to which a vectorised pass for each beats a tally
@@ -110,29 +111,35 @@ class Counts(Tally):
 
     peak: Floats
     digest: Array
+    products: Products
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
         n, peak, digest = np.zeros(rows.shape), np.zeros(rows.shape), np.zeros(rows.shape, np.uint64)
-        by_category = np.zeros((rows.width, *rows.shape))
         for chunk in rows:
             y = _count_vectors(chunk)
             chunk.add_to(n, np.ones(y.shape[1]))
             chunk.add_to(digest, hash_rows(y))
-            for category, column in enumerate(y):
-                chunk.add_to(by_category[category, ...], column)
-        counts = np.ascontiguousarray(by_category.T)
+        products = Products.of(Mapped(rows, lambda chunk: chunk._replace(y=_count_vectors(chunk))))
+        counts = products.counts
         p = np.ascontiguousarray(proportions(counts).T)
         for chunk in rows:
             y = _count_vectors(chunk)
             trials, shared = y.sum(axis=0), p[:, None] if chunk.groups is None else p.take(chunk.groups, axis=1)
             losses = log_factorial_remainder(y) + deviance(y, trials * shared)
             chunk.add_to(peak, log_factorial_remainder(trials) - losses.sum(axis=0))
-        return cls(n[()], counts, peak[()], digest[()])
+        return cls(n[()], counts, peak[()], digest[()], products)
 
     def merge(self, other: Self) -> Self:
         peak = self.peak + other.peak - pooling_loss(self.counts, other.counts)
-        return type(self)(self.n + other.n, self.counts + other.counts, peak, np.add(self.digest, other.digest))
+        digest, products = np.add(self.digest, other.digest), self.products.merge(other.products)
+        return type(self)(self.n + other.n, self.counts + other.counts, peak, digest, products)
+
+    @quietly
+    def dispersion(self) -> Dispersion | None:
+        """How much more the rows vary than multinomial ones."""
+        shares = self.products.rates()
+        return self.products.against(total(shares * (1 - shares)))
 
     def pooled(self) -> Self:
         return replace(super().pooled(), peak=self.log_likelihood(proportions(self.totals())).sum())

@@ -9,7 +9,8 @@ import numpy as np
 
 from bayeskit.arrays import Array, Floats, anywhere, quietly, ratio
 from bayeskit.special import deviance, log_factorial_remainder, log_negative_binomial_peak, odds_deviance
-from bayeskit.statistics.base import Chunk, Rows, Statistic, kernels
+from bayeskit.statistics.base import Chunk, Dispersion, Rows, Statistic, kernels
+from bayeskit.statistics.dispersion import Products
 from bayeskit.statistics.sums import columns_of, sums_of
 
 MOST_CANCELLED = 1e3  # times the result
@@ -26,6 +27,7 @@ class Events(Statistic):
     count: Floats
     exposure: Floats
     peak: Floats
+    products: Products
 
     @staticmethod
     @abstractmethod
@@ -47,22 +49,25 @@ class Events(Statistic):
         rate, has_column = guess if guess < np.inf else 1.0, "exposure" in rows.extras
         for _ in range(2):
             sums = None if has_column or first is None or np.ndim(rate) else cls._looked_up(rows, first, exposure, rate)
-            n, digest, count, score, *exposed = sums or sums_of(
-                rows, 2 + has_column, partial(cls._terms, exposure, rate)
+            n, digest, count, score, squares, *exposed = sums or sums_of(
+                rows, 6 if has_column else 3, partial(cls._terms, exposure, rate)
             )
-            exposures = exposed[0] if has_column else n * exposure
+            exposures, cross, size_squares = exposed or (n * exposure, count * exposure, n * exposure * exposure)
             gain = cls._loss(count, exposures, rate)
             if not anywhere(gain > MOST_CANCELLED * (1 + abs(score + gain))):
                 break
             rate = ratio(count, exposures)
-        return cls(n, digest, count, exposures, score + gain)
+        products = Products.capped(
+            exposures, np.expand_dims(count, -1), np.expand_dims(cross, -1), squares, size_squares
+        )
+        return cls(n, digest, count, exposures, score + gain, products)
 
     @classmethod
     def _looked_up(cls, rows: Rows, first: Chunk, exposure: float, rate: float) -> tuple[Floats, ...] | None:
         """The same sums through a table of scores, unless the counts are too large for one."""
         if (size := 8 << int(first.y[:999].max()).bit_length()) > 2 * len(first.y):
             return None
-        outcomes, table = np.arange(float(size)), np.zeros((*rows.shape, 4))
+        outcomes, table = np.arange(float(size)), np.zeros((*rows.shape, 5))
         scores = cls._own_peak(outcomes, exposure) - cls._loss(outcomes, exposure, rate)
         fit = (kernels.count_sums(chunk.y, chunk.weights, chunk.groups, scores, np.atleast_2d(table)) for chunk in rows)
         return columns_of(table) if all(fit) else None
@@ -72,7 +77,10 @@ class Events(Statistic):
         counts, exposures = chunk.y.astype(float, copy=False), chunk.extras.get("exposure", exposure)
         rates = rate.take(chunk.groups) if np.ndim(rate) else rate
         scores = cls._own_peak(counts, exposures) - cls._loss(counts, exposures, rates)
-        return [counts, counts, scores] + [exposures] * np.ndim(exposures)
+        of_exposures: list[Floats] = (
+            [exposures, counts * exposures, exposures * exposures] if np.ndim(exposures) else []
+        )
+        return [counts, counts, scores, counts * counts, *of_exposures]
 
     def tallies(self) -> tuple[Floats, ...]:
         """All that the likelihood depends on, besides `log_peak`."""
@@ -90,7 +98,8 @@ class Events(Statistic):
     def merge(self, other: Self) -> Self:
         count, exposure = self.count + other.count, self.exposure + other.exposure
         peak = self.log_likelihood(ratio(count, exposure)) + other.log_likelihood(ratio(count, exposure))
-        return type(self)(self.n + other.n, np.add(self.digest, other.digest), count, exposure, peak)
+        digest, products = np.add(self.digest, other.digest), self.products.merge(other.products)
+        return type(self)(self.n + other.n, digest, count, exposure, peak, products)
 
     @quietly
     def is_finite(self) -> bool:
@@ -108,6 +117,10 @@ class PoissonCounts(Events):
     def _loss(count: Floats, exposure: Floats, rate: Floats) -> Floats:
         return deviance(count, exposure * rate)
 
+    @quietly
+    def dispersion(self) -> Dispersion | None:
+        return self.products.against(self.products.rates()[..., 0])
+
 
 class Failures(Events):
     """The statistic of negative binomial counts. The exposure is the successes, and the rate the odds of a failure."""
@@ -119,6 +132,11 @@ class Failures(Events):
     @staticmethod
     def _loss(count: Floats, exposure: Floats, rate: Floats) -> Floats:
         return odds_deviance(count, exposure, rate)
+
+    @quietly
+    def dispersion(self) -> Dispersion | None:
+        odds = self.products.rates()[..., 0]
+        return self.products.against(odds * (1 + odds), shape=self.exposure / self.n)
 
 
 def _exposures(chunk: Chunk, exposure: float, most: int) -> Floats:

@@ -104,9 +104,9 @@ def grouped_sums(terms: tuple[Array, ...], weights: Array | None, groups: Array,
 
 @compiled
 def count_sums(y: Array, weights: Array | None, groups: Array | None, scores: Array, table: Array) -> bool:
-    """As `grouped_sums`, for counts and the score of each. False if one is beyond the scores."""
+    """As `grouped_sums`, for counts, their scores and their squares. False if one is beyond the scores."""
     bits, last = table.view(np.uint64), np.uint64(len(scores) - 1)
-    n, digest, total, score, seen = 0.0, np.uint64(0), 0.0, 0.0, np.uint64(0)
+    n, digest, total, score, square, seen = 0.0, np.uint64(0), 0.0, 0.0, 0.0, np.uint64(0)
     for i in range(len(y)):
         count, weight = np.uint64(np.int64(y[i])), 1.0 if weights is None else weights[i]
         seen |= count
@@ -114,6 +114,7 @@ def count_sums(y: Array, weights: Array | None, groups: Array | None, scores: Ar
         value = np.float64(np.int32(place))
         if groups is None:
             n, total, score = n + weight, total + weight * value, score + weight * scores[place]
+            square += weight * value * value
             digest += _scramble(value) * np.uint64(weight)
         else:
             group = np.uint64(groups[i])
@@ -123,10 +124,12 @@ def count_sums(y: Array, weights: Array | None, groups: Array | None, scores: Ar
             bits[group, 1] += _scramble(value) * np.uint64(weight)
             table[group, 2] += weight * value
             table[group, 3] += weight * scores[place]
+            table[group, 4] += weight * value * value
     table[0, 0] += n
     bits[0, 1] += digest
     table[0, 2] += total
     table[0, 3] += score
+    table[0, 4] += square
     return bool(seen <= last)
 
 

@@ -1,0 +1,67 @@
+"""How much rows of counts vary about their group's rate, against what their likelihood allows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bayeskit.arrays import Floats, quietly, total
+from bayeskit.lazy import sp
+from bayeskit.statistics.base import Dispersion, Rows, Statistic
+
+LARGEST = 1e300  # a sum stops here, and then says nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Products(Statistic):
+    """Sums over rows of counts y (categories last), each in a size t: its exposure or trials. ``n`` is the sum of t.
+
+    They have totals of their own, since they leave out rows that an earlier release summarised.
+    """
+
+    counts: Floats
+    cross: Floats  # of y t
+    squares: Floats  # of y, over all the categories
+    size_squares: Floats
+
+    @classmethod
+    @quietly
+    def of(cls, rows: Rows) -> Self:
+        """Summarise rows of counts by category, whose size is their sum."""
+        sums = np.zeros((3 + 2 * rows.width, *rows.shape))
+        for chunk in rows:
+            sizes = chunk.y.sum(axis=0)
+            terms = (sizes, np.einsum("ki,ki->i", chunk.y, chunk.y), sizes * sizes, *chunk.y, *(chunk.y * sizes))
+            for i, term in enumerate(terms):
+                chunk.add_to(sums[i, ...], term)
+        counts, cross = (np.ascontiguousarray(x.T) for x in np.split(sums[3:], 2))
+        return cls.capped(sums[0], counts, cross, sums[1], sums[2])
+
+    @classmethod
+    def capped(cls, *sums: Floats) -> Self:
+        """From sums that may have overflowed."""
+        return cls(*(np.minimum(x, LARGEST) for x in sums))
+
+    def merge(self, other: Self) -> Self:
+        return self.capped(*map(np.add, vars(self).values(), vars(other).values()))
+
+    def rates(self) -> Floats:
+        """Each group's counts for a unit of size."""
+        return self.counts / self.n[..., None]
+
+    @quietly
+    def against(self, variances: Floats, shape: Floats = np.inf) -> Dispersion | None:
+        """Pool the groups, given the variance of a unit of size in each. None if no group has rows to compare.
+
+        The counts are skewed as a gamma of this shape is, besides as a Poisson is.
+        """
+        rates, spare = self.rates(), 1 - self.size_squares / self.n**2  # 1 - 1 / rows, for rows of one size
+        found = self.squares - total(rates * (2 * self.cross - rates * self.size_squares[..., None]))
+        expected = variances * self.n * spare
+        noise = (2 + 6 / shape) * variances**2 * self.size_squares * spare + expected
+        is_known = (spare > 1e-9) & (expected > 1e-12 * self.squares) & (self.size_squares < LARGEST)
+        if not np.any(is_known):
+            return None
+        found, expected, noise = (float(np.sum(x, where=is_known)) for x in (found, expected, noise))
+        ratio, freedom = max(found, 0) / expected, expected / noise * expected
+        return Dispersion(ratio, float(sp.gammaincc(freedom, freedom * ratio)))
