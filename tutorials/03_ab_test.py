@@ -8,6 +8,8 @@
 # intervals are somewhat too narrow.
 
 # %%
+import warnings
+
 import matplotlib.pyplot as plt
 
 import bayeskit as bk
@@ -67,8 +69,11 @@ print("Negative binomial:", counts.check(years, "dispersion", draws=200, rng=0),
 # still a miss, so its intervals too are somewhat narrow. It will do for a lead as large as free care's, of about 0.8
 # visits a year, but not for a close call.
 #
-# `decide` compares the mean, r (1 - p) / p, so the expected loss and the difference are in visits a year.
+# `decide` compares the mean, r (1 - p) / p, so the expected loss and the difference are in visits a year. It also
+# warns of the dispersion that is left.
 
 # %%
-print(counts.decide(control="pay 25%").round(3).T)
+with warnings.catch_warnings(record=True, action="always") as caught:
+    print(counts.decide(control="pay 25%").round(3).T)
+print(caught[0].message)
 plt.show()

@@ -121,7 +121,7 @@ def _warn_of_dispersion(fit: Predictor, competes: Mask) -> None:
     found = fit.statistic[competes].dispersion()
     if found and found.ratio > MATERIAL and found.p_value < REFUTED:
         warnings.warn(
-            f"The rows' dispersion is {found.ratio:.3g}: they vary so many times as much as {type(fit.model).__name__} "
+            f"The rows' dispersion is {found.ratio:.3g}: they vary that many times as much as {type(fit.model).__name__} "
             f"allows. So its intervals are about {found.ratio**0.5:.2g} times too narrow, and equal arms will often "
             "seem to differ. Compare each row's count or proportion with GaussianUnknownVariance.",
             BayeskitWarning,

@@ -180,7 +180,8 @@ class Labels:
             categories, found = as_levels(levels.take(order)), np.argsort(order)
         problem = ""
         if (found < 0).any():
-            problem = f"it is not among the categories {listing(categories[:8].tolist(), count=len(categories))}. Declare it with categories=."
+            known = listing(categories[:8].tolist(), count=len(categories))
+            problem = f"it is not among the categories {known}. Declare it with categories=."
         read = _read_labels(column, codes, np.where(found < 0, UNKNOWN, found), problem)
         # Slots that are positions already go straight to the tally, which refuses that of a missing value.
         unchecked = codes.read if len(categories) and np.array_equal(found, np.arange(len(categories))) else None

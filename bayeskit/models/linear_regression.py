@@ -81,6 +81,9 @@ class LinearRegression(Model[RegressionPrior, Regression]):
     def differences(self, statistic: Regression, blocks: Ints, width: float) -> Differences:
         return default.differences(statistic, blocks, width)
 
+    def lacks_spread(self, statistic: Regression) -> Mask:
+        return ~statistic.column(-1).has_spread()
+
     def coarseness(self, statistic: Regression) -> float:
         return coarseness_of_values(statistic.column(-1))
 

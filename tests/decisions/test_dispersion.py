@@ -1,6 +1,7 @@
 """Counts that vary more than their likelihood allows."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -75,3 +76,10 @@ def test_one_row_an_arm_shows_no_dispersion():
     fit = bk.BetaBernoulli().fit([120, 400], trials=2000, by=["a", "b"])
     assert "dispersion" not in repr(fit)
     assert not warns(fit)
+
+
+@over(COUNTS)
+def test_a_file_of_version_1_shows_the_dispersion_of_later_rows(case):
+    old, data = bk.load(Path(__file__).parents[1] / f"saved/v1/{case.name.replace(' ', '-')}.json"), case.data(60)
+    assert old.statistic.dispersion() is None
+    assert old.update(data).statistic.dispersion() == pytest.approx(case.fit(data, by="group").statistic.dispersion())

@@ -140,7 +140,7 @@ def test_one_population_for_arms_and_segments_is_refused():
     assert_allclose(fit.with_prior(None).decide("a", within="shop").lift[1::2], 0.2, atol=0.005)
 
 
-@over([case for case in CASES if case.name in ("gaussian", "log-normal", "multivariate")])
+@over([case for case in CASES if case.name in ("gaussian", "log-normal", "multivariate", "regression")])
 @pytest.mark.parametrize("is_default", [False, True])
 def test_a_weighted_mean_gets_no_invented_variance(case, is_default):
     data = case.data(9).assign(group=[0] * 8 + [1], n=30_000)

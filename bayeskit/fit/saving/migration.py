@@ -2,15 +2,27 @@
 
 from typing import Any
 
+import numpy as np
+
 from bayeskit.fit.saving.labels import decode_label
 
 
 def from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     """Its formula keeps the syntax by which it was fitted, and the state of formulaic 1 becomes plain constants."""
+    if "peak" in (statistic := document["statistic"]):
+        return {**document, "statistic": {**statistic, "products": _no_products(statistic)}}
     if (formula := document["formula"]) is None:
         return document
     factors = [x if "categories" in x else {**x, "constants": _of_calls(x["constants"])} for x in formula["factors"]]
     return {**document, "formula": {**formula, "syntax": 1, "factors": factors}}
+
+
+def _no_products(statistic: dict[str, Any]) -> dict[str, Any]:
+    """Counts had no sums for their dispersion, which will be that of later rows alone."""
+    by_group = np.zeros(np.shape(statistic["n"]))
+    by_category = np.zeros(np.shape(statistic.get("counts", by_group[..., None])))
+    zeros = dict.fromkeys(["n", "squares", "size_squares"], by_group)
+    return zeros | dict.fromkeys(["counts", "cross"], by_category)
 
 
 def _of_calls(entry: Any) -> list[dict[str, Any]]:
