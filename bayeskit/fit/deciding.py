@@ -16,6 +16,7 @@ from bayeskit.errors import BayeskitError, BayeskitWarning, FitError
 from bayeskit.fit.labels import name_index
 from bayeskit.fit.prediction import Predictor
 from bayeskit.frames.groups import Groups
+from bayeskit.frames.summaries import HEAVY
 from bayeskit.messages import listing
 from bayeskit.priors import Pooled
 from bayeskit.sampling.streams import Seed, as_count
@@ -66,20 +67,32 @@ def question_for(
 def _competitors(fit: Predictor, arm_keys: list[int], is_default: bool) -> Mask:
     """Rows whose arm is missing are no arm. Nor is one with no trials or exposure, unless a stated prior backs it."""
     assert fit.groups is not None
-    competes: Mask = np.all([fit.groups.codes[i] < len(fit.groups.levels[i]) for i in arm_keys], axis=0)
+    competes: Mask = np.all([~_is_blank(fit.groups.levels[i])[fit.groups.codes[i]] for i in arm_keys], axis=0)
     if is_default:
         estimates = np.column_stack([np.reshape(x, (len(competes), -1)) for x in fit.model.mle(fit.statistic)])
         competes &= ~np.isnan(estimates).all(axis=1)
     if not competes.any():
         raise FitError("No arm can compete: each has a missing key, or no trials or exposure.")
-    are_summaries = competes & (fit.statistic.n > 1) & ("weights" in fit.roles.extras)
-    if are_summaries.any() and (are_summaries := are_summaries & fit.model.lacks_spread(fit.statistic)).any():
-        raise FitError(
-            f"{listing(fit.groups.index[are_summaries].tolist())} holds one value with a weight, which says nothing of "
-            "its variance. weights counts repeats of a row. If the values are means, use GaussianKnownVariance with "
-            "variance= naming a column of their squared standard errors, and no weights."
-        )
     return competes
+
+
+def _is_blank(levels: pd.Index) -> Mask:
+    """For each code of a key column, whether it is empty text or, last, missing."""
+    return np.array([*(isinstance(level, str) and not level.strip() for level in levels.tolist()), True])
+
+
+def require_variances(fit: Predictor, question: Question, may_be_means: bool) -> None:
+    """Refuse means with their numbers of rows as weights, from which a model of unknown variance would invent one."""
+    if "weights" not in fit.roles.extras or len(fit.model.parameters) == 1:
+        return
+    arms = fit.statistic[np.concatenate([positions.ravel() for positions in question.segments])]
+    is_constant = fit.model.lacks_spread(arms) & (arms.n > 1)
+    if may_be_means or is_constant.all() or (is_constant & (arms.n >= HEAVY)).any():
+        raise FitError(
+            f"The weighted values of {listing(fit.roles.y)} look like means, which do not show how much their rows "
+            "vary. For means, use GaussianKnownVariance with variance= naming their squared standard errors or, with "
+            "several for each arm, leave out weights=. If each value really occurred so often, repeat the rows."
+        )
 
 
 def _controls(groups: Groups, arm_keys: list[int], segment: Ints, competes: Mask, control: Any) -> Ints:
@@ -119,11 +132,12 @@ def decide(fit: Predictor, question: Question, parameter: Hashable, draws: int |
 def _warn_of_dispersion(fit: Predictor, competes: Mask) -> None:
     """Counts that vary more than their likelihood allows make winners of equal arms."""
     found = fit.statistic[competes].dispersion()
-    if found and found.ratio > MATERIAL and found.p_value < REFUTED:
+    if found and (ratio := found.ratio if found.ratio > MATERIAL and found.p_value < REFUTED else found.outlier):
         warnings.warn(
-            f"The rows' dispersion is {found.ratio:.3g}: they vary that many times as much as {type(fit.model).__name__} "
-            f"allows. So its intervals are about {found.ratio**0.5:.2g} times too narrow, and equal arms will often "
-            "seem to differ. Compare each row's count or proportion with GaussianUnknownVariance.",
+            f"The dispersion of {'the rows' if ratio == found.ratio else 'a group'} is {ratio:.3g}: that many times "
+            f"the variance that {type(fit.model).__name__} allows. So intervals are about {ratio**0.5:.2g} times too "
+            "narrow, and equal arms will often seem to differ. Compare each row's count or proportion with "
+            "GaussianUnknownVariance.",
             BayeskitWarning,
             stacklevel=4,
         )

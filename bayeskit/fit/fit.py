@@ -299,6 +299,7 @@ class Fit(Displayed):
         """
         predictor, is_default = self.predictor, self.model.prior is None or self.inference.is_default
         question = deciding.question_for(predictor, is_default, control, minimize, within, prob, rope, relative_rope)
+        deciding.require_variances(predictor, question, self._reduction.may_be_means)
         return deciding.decide(predictor, question, parameter, draws, rng)
 
     # Pictures

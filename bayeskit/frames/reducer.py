@@ -21,6 +21,7 @@ from bayeskit.frames.reading import Reading
 from bayeskit.frames.reduction import Reduction, require_finite, require_table
 from bayeskit.frames.roles import Roles
 from bayeskit.frames.spellings import texts_of
+from bayeskit.frames.summaries import may_be_means
 from bayeskit.frames.table import Table
 from bayeskit.resources import in_threads, slices
 from bayeskit.statistics import Chunk, Rows, Statistic, Tally
@@ -127,7 +128,8 @@ def _reduce_spans(table: Table, roles: Roles, schema: Schema, summarise: Callabl
     if reduction.groups is not None:
         pairs = zip(key_columns, reduction.groups.levels, strict=True)
         seen |= {column.name: levels for column, levels in pairs if not column.is_categorical}
-    return reduction._replace(undeclared={name: texts_of(levels) for name, levels in seen.items()})
+    undeclared = {name: texts_of(levels) for name, levels in seen.items()}
+    return reduction._replace(undeclared=undeclared, may_be_means=may_be_means(reading, n_rows))
 
 
 def _labelled(statistic: Statistic, dropped: Floats, keys: Keys | None, reading: Reading) -> Reduction:

@@ -29,6 +29,7 @@ class Reduction(NamedTuple):
     categories: pd.Index | None  # of a column of labels
     design: Design | None = None  # of a formula, with the levels that these rows have
     undeclared: Undeclared = {}  # noqa: RUF012 (a Mapping, which is never changed)
+    may_be_means: bool = False  # whether some weighted rows looked like means, not like values that were repeated
 
     def merge(self, other: "Reduction", roles: Roles) -> "Reduction":
         """The reduction of the rows of both, as those of one fit."""
@@ -56,7 +57,8 @@ class Reduction(NamedTuple):
         statistic = first.statistic.merge(second.statistic)
         require_finite(statistic, roles)
         undeclared = self._pooled_texts(other, roles)
-        return Reduction(statistic, first.dropped + second.dropped, first.groups, categories, design, undeclared)
+        dropped, may_be_means = first.dropped + second.dropped, self.may_be_means or other.may_be_means
+        return Reduction(statistic, dropped, first.groups, categories, design, undeclared, may_be_means)
 
     def pick(self, kept: Floats) -> "Reduction":
         """Some of the groups or, for an integer, one of them as a reduction without groups."""

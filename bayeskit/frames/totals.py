@@ -48,7 +48,7 @@ class Sheet(NamedTuple):
     def sums(self) -> Mask:
         """Which rows hold the sums of the others. Beside weights the responses may be means, so the weights suffice."""
         numbers = self.numbers[:, ~np.isnan(self.numbers).all(axis=0)]
-        is_sum = sums_of_others(numbers)
+        is_sum = sums_of_others(numbers[:, (numbers != numbers[:1]).any(axis=0)])  # all may share one exposure
         if self.weights.size:
             is_sum |= sums_of_others(self.weights) & ~np.isnan(numbers).any(axis=1)
         return is_sum
@@ -58,9 +58,9 @@ class Sheet(NamedTuple):
         if roles.is_vector and any(map(means_total, roles.y)):
             numbers = self.numbers[:, : len(roles.y)]
             require_no_margin("column", roles.y, numbers[~np.isnan(numbers).any(axis=1)].T)
-        names = [name for name, _, _ in self.labelled]
+        labels = [(name, label) for name, _, label in self.labelled]
         for name, row, label in self.labelled:
-            if names.count(name) == 1 and self.sums()[row]:
+            if labels.count((name, label)) == 1 and self.sums()[row]:
                 raise DataError(
                     f"The row labelled {label!r} (position {row}) holds the totals, so all the others would count "
                     "twice. Leave it out or, if it is a row like the others, give it another label."
@@ -86,13 +86,13 @@ def _numbers(table: Table, names: list[Hashable]) -> Floats:
 
 
 def _labelled(table: Table) -> Iterator[tuple[Hashable, int, Any]]:
-    """The cells and row labels that mean total. Two in a column are enough to rule it out."""
+    """The cells and row labels that mean total. Two alike in a column are enough to rule it out."""
     for name, labels in _texts(table):
         with suppress(TypeError, NotImplementedError):  # cells such as lists are no labels
             codes, distinct = labels.factorize()
-            totals = [code for code, label in enumerate(distinct.tolist()) if means_total(label)]
-            for row in np.flatnonzero(np.isin(codes, totals))[:2].tolist():
-                yield name, row, distinct[codes[row]]
+            for code, label in enumerate(distinct.tolist()):
+                if means_total(label):
+                    yield from ((name, row, label) for row in np.flatnonzero(codes == code)[:2].tolist())
 
 
 def _texts(table: Table) -> Iterator[tuple[Hashable, pd.Index | pd.Series]]:

@@ -106,6 +106,7 @@ class Dispersion(NamedTuple):
 
     ratio: float
     p_value: float
+    outlier: float  # the highest ratio of any group that refutes the model by itself, or else 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -130,6 +130,7 @@ class Counts(Tally):
             chunk.add_to(peak, log_factorial_remainder(trials) - losses.sum(axis=0))
         return cls(n[()], counts, peak[()], digest[()], products)
 
+    @quietly
     def merge(self, other: Self) -> Self:
         peak = self.peak + other.peak - pooling_loss(self.counts, other.counts)
         digest, products = np.add(self.digest, other.digest), self.products.merge(other.products)

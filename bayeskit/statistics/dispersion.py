@@ -10,6 +10,8 @@ from bayeskit.lazy import sp
 from bayeskit.statistics.base import Dispersion, Rows, Statistic
 
 LARGEST = 1e300  # a sum stops here, and then says nothing
+# One group among many is judged far in the tail, where the gamma is rough, so it takes more to refute the model.
+CLEAR_RATIO, CLEAR_P_VALUE, FEWEST_FREEDOMS = 2, 1e-5, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class Products(Statistic):
         """From sums that may have overflowed."""
         return cls(*(np.minimum(x, LARGEST) for x in sums))
 
+    @quietly
     def merge(self, other: Self) -> Self:
         return self.capped(*map(np.add, vars(self).values(), vars(other).values()))
 
@@ -62,6 +65,13 @@ class Products(Statistic):
         is_known = (spare > 1e-9) & (expected > 1e-12 * self.squares) & (self.size_squares < LARGEST)
         if not np.any(is_known):
             return None
-        found, expected, noise = (float(np.sum(x, where=is_known)) for x in (found, expected, noise))
-        ratio, freedom = max(found, 0) / expected, expected / noise * expected
-        return Dispersion(ratio, float(sp.gammaincc(freedom, freedom * ratio)))
+        sums = np.array([found, expected, noise]).reshape(3, -1)[:, np.ravel(is_known)]
+        (ratio, _, p_value), (ratios, freedoms, p_values) = _tested(*sums.sum(axis=1)), _tested(*sums)
+        refutes = (ratios > CLEAR_RATIO) & (freedoms >= FEWEST_FREEDOMS) & (p_values * len(ratios) < CLEAR_P_VALUE)
+        return Dispersion(float(ratio), float(p_value), float(ratios.max(where=refutes, initial=0)))
+
+
+def _tested(found: Floats, expected: Floats, noise: Floats) -> tuple[Floats, Floats, Floats]:
+    """A sum of squares over its expected value; and the shape, and the tail, of a gamma of its mean and variance."""
+    ratio, shape = np.maximum(found, 0) / expected, expected / noise * expected
+    return ratio, shape, sp.gammaincc(shape, shape * ratio)

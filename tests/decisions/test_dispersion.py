@@ -50,7 +50,7 @@ def test_decide_warns_when_the_rows_refute_the_likelihood(model, y, columns, n):
 @pytest.mark.parametrize("n", [6, 60, 3000])
 def test_rows_of_the_likelihood_itself_seldom_refute_it(case, n):
     found = [case.fit(case.data(n, seed), by="group").statistic.dispersion() for seed in range(150)]
-    ratios, p_values = np.array([each for each in found if each]).T
+    ratios, p_values, _ = np.array([each for each in found if each]).T
     assert ratios.mean() == pytest.approx(1, abs=1 / n**0.5)
     assert np.mean(p_values < 0.01) <= 0.02
 
@@ -83,3 +83,17 @@ def test_a_file_of_version_1_shows_the_dispersion_of_later_rows(case):
     old, data = bk.load(Path(__file__).parents[1] / f"saved/v1/{case.name.replace(' ', '-')}.json"), case.data(60)
     assert old.statistic.dispersion() is None
     assert old.update(data).statistic.dispersion() == pytest.approx(case.fit(data, by="group").statistic.dispersion())
+
+
+@pytest.mark.parametrize("is_sound", [False, True])
+def test_a_sound_segment_does_not_hide_another(is_sound):
+    rng = np.random.default_rng(0)
+    small = rng.poisson(0.9, 400) if is_sound else rng.negative_binomial(0.1, 0.1, 400)
+    data = pd.DataFrame({"y": [*rng.poisson(50, 1000), *small], "shop": [0] * 1000 + [1] * 400, "arm": [0, 1] * 700})
+    assert warns(bk.GammaPoisson().fit(data, "y", by=["shop", "arm"]), within="shop") != is_sound
+
+
+@pytest.mark.parametrize(("rate", "rows"), [(0.05, 20), (1, 30), (40, 15)])
+def test_no_group_stands_out_by_chance_among_many(rate, rows):
+    y = np.random.default_rng(0).poisson(rate, 20_000 * rows)
+    assert not bk.GammaPoisson().fit(y, by=np.arange(len(y)) // rows).statistic.dispersion().outlier

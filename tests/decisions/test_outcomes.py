@@ -145,7 +145,7 @@ def test_one_population_for_arms_and_segments_is_refused():
 def test_a_weighted_mean_gets_no_invented_variance(case, is_default):
     data = case.data(9).assign(group=[0] * 8 + [1], n=30_000)
     fit = (case.default if is_default else case).fit(data, by="group", weights="n")
-    with pytest.raises(bk.FitError, match=r"1 holds one value.*GaussianKnownVariance"):
+    with pytest.raises(bk.FitError, match=r"look like means.*GaussianKnownVariance"):
         fit.decide(parameter=fit.summary().index[0][1])
 
 
@@ -170,3 +170,27 @@ def test_memory_stays_small_for_many_arms(prior):
     tracemalloc.stop()
     assert peak < 400e6
     assert table.prob_best.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("model", "y"), [(bk.GaussianUnknownVariance(), "y"), (bk.LinearRegression(), "y ~ 1")])
+def test_daily_means_get_no_invented_variance(model, y, tmp_path):
+    days = pd.DataFrame({"y": np.random.default_rng(0).normal(10, 0.1, 14), "arm": ["a", "b"] * 7, "n": 5000})
+    fit = model.fit(days[:8], y, by="arm", weights="n")
+    fit.save(tmp_path / "fit.json")
+    chunked = model.fit(iter([days[:6], days[6:]]), y, by="arm", weights="n")
+    for each in (fit, chunked, bk.load(tmp_path / "fit.json").update(days[8:].assign(n=2))):
+        with pytest.raises(bk.FitError, match="look like means"):
+            each.decide()
+
+
+@pytest.mark.parametrize("values", [[1, 2, 3, 4, 5], [4.99, 9.99, 19.99]])
+def test_a_table_of_frequencies_decides_as_its_rows_do(values):
+    rng, model = np.random.default_rng(0), bk.GaussianUnknownVariance()
+    rows = pd.DataFrame({"y": [*rng.choice(values, 2000), 5, 5, 5], "arm": ["a", "b"] * 1000 + ["c"] * 3})
+    table = model.fit(rows.value_counts().reset_index(), "y", by="arm", weights="count").decide()
+    pd.testing.assert_frame_equal(table, model.fit(rows, "y", by="arm").decide())
+
+
+def test_a_blank_arm_does_not_compete():
+    table = bk.BetaBernoulli().fit([3, 20, 40], trials=[3, 800, 800], by=["", "a", "b"]).decide()
+    assert table.prob_best.isna().tolist() == [True, False, False]

@@ -235,3 +235,10 @@ def test_transforms_learn_what_formulaic_s_do(data, term):
     fit = MODEL.fit(data, f"y ~ 0 + {term}")
     assert list(fit.prior.labels) == list(matrix.columns)
     np.testing.assert_allclose(fit.mle()["coef"], np.linalg.lstsq(matrix, data.y)[0], atol=1e-10)
+
+
+def test_a_number_may_be_nested_in_a_boolean():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"y": rng.normal(size=20), "x": rng.normal(size=20), "flag": [True, False] * 10})
+    nested, written = (bk.LinearRegression().fit(rows, f"y ~ {terms}") for terms in ("flag / x", "flag + flag:x"))
+    pd.testing.assert_frame_equal(nested.summary(), written.summary())

@@ -193,3 +193,10 @@ def test_estimators_read_sheets_as_fits_do():
         bk.estimators.multinomial_mle(rows.sales)
     hits, tries = pd.Series({"a": 1, "b": None, "c": 30}), pd.Series({"b": 10, "c": 60, "a": 2})
     assert bk.estimators.binomial_mle(hits, tries) == 0.5
+
+
+@pytest.mark.parametrize(("first", "columns"), [("a", {"exposure": "days"}), ("All", {})])
+def test_a_total_beside_a_shared_exposure_or_a_like_label(first, columns):
+    rows = pd.DataFrame({"kind": [first, "b", "c", "Total"], "calls": [3, 5, 9, 17], "days": 7})
+    with pytest.raises(bk.DataError, match="'Total'"):
+        bk.GammaPoisson().fit(rows, "calls", **columns)

@@ -38,7 +38,7 @@ class Contents(NamedTuple):
 
 def encode(contents: Contents) -> dict[str, Any]:
     """The document, but for its format and version."""
-    model, roles, (statistic, dropped, groups, categories, design, _), prior = contents
+    model, roles, (statistic, dropped, groups, categories, design, _, may_be_means), prior = contents
     settings = {
         name: x.tolist() if isinstance(x, np.ndarray) else encode_label(x) for name, x in model.settings().items()
     }
@@ -63,6 +63,7 @@ def encode(contents: Contents) -> dict[str, Any]:
         else {"levels": list(map(encode_index, groups.levels)), "codes": groups.codes.tolist()},
         "categories": None if categories is None else encode_index(categories),
         "dropped": np.asarray(dropped, np.int64).tolist(),
+        "may_be_means": may_be_means,
         "statistic": _encode_statistic(statistic),
     }
 
@@ -106,7 +107,8 @@ def decode(document: Mapping[str, Any], models: Mapping[str, Any]) -> Contents:
     )
     has_labels = model.conjugate is Dirichlet and not roles.is_vector
     _require((categories is not None) == has_labels, "its categories are wrong")
-    return Contents(model, roles, Reduction(statistic, dropped, groups, categories, design), prior)
+    reduction = Reduction(statistic, dropped, groups, categories, design, may_be_means=bool(document["may_be_means"]))
+    return Contents(model, roles, reduction, prior)
 
 
 def _require(holds: Any, problem: str) -> None:

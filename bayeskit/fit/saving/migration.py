@@ -9,6 +9,7 @@ from bayeskit.fit.saving.labels import decode_label
 
 def from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     """Its formula keeps the syntax by which it was fitted, and the state of formulaic 1 becomes plain constants."""
+    document = {**document, "may_be_means": False}
     if "peak" in (statistic := document["statistic"]):
         return {**document, "statistic": {**statistic, "products": _no_products(statistic)}}
     if (formula := document["formula"]) is None:

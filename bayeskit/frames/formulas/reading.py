@@ -115,11 +115,12 @@ class FormulaReading(Reading):
                     f"{design.text!r:.200} leaves out {name!r}, which is not a column.{suggestion(name, design.dot)}"
                 )
         for a, b in ((factors[i], factors[j]) for i, j in design.quotients):
+            is_flag = a.expression.is_column and self.table[next(iter(a.expression.columns))].values.dtype.kind == "b"
             # A batch with no complete rows may not show which columns hold labels.
-            if not (a.is_categorical or b.is_categorical) and self._weights.any():
+            if not (a.is_categorical or b.is_categorical or is_flag) and self._weights.any():
                 raise DataError(
-                    f"In {design.text!r:.200}, / nests terms, and does not divide. For a ratio, write "
-                    f"I({a.name} / {b.name}). To nest numbers, write {a.name} + {a.name}:{b.name}."
+                    f"In {design.text!r:.200}, / nests terms, and does not divide. Write a ratio inside I(), as in "
+                    f"I({a.name} / {b.name}), and nest numbers as in {a.name} + {a.name}:{b.name}."
                 )
 
     def _inputs(self, rows: slice) -> tuple[dict[tuple[Hashable, bool], Array], dict[str, Array], Mask | None]:
