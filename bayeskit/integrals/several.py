@@ -32,10 +32,12 @@ def over_spreads(
         A function of log spreads (points x count), relative to no spread.
     count
         The number of spreads.
-    size, scale
-        As for `over_spread`.
+    size
+        The degrees of freedom, which set the least spread that the likelihood feels.
     largest
         A spread beyond which the likelihood falls.
+    scale
+        The median of each spread's prior.
     points
         How many to use, as a power of 2.
     """

@@ -13,10 +13,8 @@ from bayeskit.frames.domains import BINARY, COUNT, Outcome, Schema
 from bayeskit.frames.roles import Roles
 from bayeskit.integrals import Differences, Integral
 from bayeskit.models.base import Model
-from bayeskit.models.defaults import (
-    share_prior,
-)
-from bayeskit.priors import factors, strengthened
+from bayeskit.models.defaults import proper_evidence, share_prior
+from bayeskit.priors import factors
 from bayeskit.special import log_occam_factor
 from bayeskit.statistics import Counts, Rows, Signature, Tally
 
@@ -71,8 +69,7 @@ class BetaBernoulli(Model[Beta, Tally]):
         return share_prior(successes, failures)
 
     def pooled_evidence(self, statistic: Tally, roles: Roles, width: float) -> Integral:
-        prior = strengthened(self.default_prior(statistic, roles), width**-2)
-        return Integral(float(self.log_evidence(prior, statistic)))
+        return proper_evidence(self, statistic, roles, width)
 
     def differences(self, statistic: Tally, blocks: Ints, width: float) -> Differences:
         failures, successes = statistic.counts.T

@@ -10,9 +10,10 @@ from bayeskit.distributions import Beta, Gamma
 from bayeskit.errors import FitError
 from bayeskit.family import Family
 from bayeskit.frames.roles import Roles
+from bayeskit.integrals import Integral
 from bayeskit.lazy import sp
 from bayeskit.messages import listing
-from bayeskit.priors import Reference
+from bayeskit.priors import Reference, strengthened
 from bayeskit.priors.factors.variances import sets_scale
 from bayeskit.special import proportions
 from bayeskit.statistics import Statistic
@@ -43,6 +44,12 @@ def reference(model: Family[Any, Any], roles: Roles, size: int = 0, **typical: F
 def log_flat(width: float, parameters: float = 1) -> float:
     """The log height of the flat prior on so many parameters, each in its natural unit."""
     return parameters * math.log(FLAT_HEIGHT / width)
+
+
+def proper_evidence(model: Family[Any, Any], statistic: Statistic, roles: Roles, width: float) -> Integral:
+    """The pooled evidence of a family whose default prior is proper, with that prior so many times as wide."""
+    prior = strengthened(model.default_prior(statistic, roles), width**-2)
+    return Integral(float(model.log_evidence(prior, statistic)))
 
 
 def share_prior(successes: Floats, failures: Floats) -> Beta:

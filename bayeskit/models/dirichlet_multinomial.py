@@ -16,7 +16,8 @@ from bayeskit.frames.table import ARRAY_LIKE
 from bayeskit.integrals import Differences, Integral
 from bayeskit.lazy import optimize, sp
 from bayeskit.models.base import Model
-from bayeskit.priors import factors, strengthened
+from bayeskit.models.defaults import proper_evidence
+from bayeskit.priors import factors
 from bayeskit.special import log_occam_factor
 from bayeskit.statistics import Counts, Rows, Signature, Tally
 
@@ -86,8 +87,7 @@ class DirichletMultinomial(Model[dist.Dirichlet, Tally]):
         return dist.Dirichlet(np.full(size, _best_concentration(statistic.counts)))
 
     def pooled_evidence(self, statistic: Tally, roles: Roles, width: float) -> Integral:
-        prior = strengthened(self.default_prior(statistic, roles), width**-2)
-        return Integral(float(self.log_evidence(prior, statistic)))
+        return proper_evidence(self, statistic, roles, width)
 
     def differences(self, statistic: Tally, blocks: Ints, width: float) -> Differences:
         return Differences(factors.of_categories(statistic.counts, blocks, width))

@@ -22,7 +22,7 @@ from bayeskit.priors import Reference
 from bayeskit.special import LOG_2PI
 from bayeskit.statistics import Regression, RegressionThroughOrigin, Rows
 from bayeskit.statistics.coarseness import coarseness_of_values
-from bayeskit.statistics.linalg import diagonal, multiply, solve_lower, upper_root
+from bayeskit.statistics.linalg import diagonal, multiply, solve_upper, upper_root
 
 LEAST_LEFT = 0.01  # of the precision along a row, and of the squares, once it is taken out: that costs two digits
 
@@ -181,7 +181,7 @@ def _line(variance: Any, loc: Floats, spread: Floats) -> StudentT:
 def _from_root(root: Floats, origin: Floats, shape: Floats, scale: Floats) -> RegressionPrior:
     """The least squares fit of a root whose last column is the response less ``design @ origin``."""
     upper = root[..., :-1, :-1]
-    step = solve_lower(upper[..., ::-1, ::-1], root[..., -2::-1, -1])[..., ::-1]  # reversed, it is lower
+    step = solve_upper(upper, root[..., :-1, -1])
     return RegressionPrior.from_factor(upper.mT, mu=origin + step, shape=shape, scale=scale)
 
 

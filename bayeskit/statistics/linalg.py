@@ -84,6 +84,11 @@ def solve_lower(factor: Floats, vectors: Floats) -> Floats:
     return solution
 
 
+def solve_upper(root: Floats, vectors: Floats) -> Floats:
+    """Solve ``root @ x = vector`` for each vector (last axis). Reversed, the root is lower triangular."""
+    return solve_lower(root[..., ::-1, ::-1], vectors[..., ::-1])[..., ::-1]
+
+
 def times(rows: Floats, matrix: Floats) -> Floats:
     """``rows @ matrix``. One matrix meets all the rows of a stack in one product, which NumPy would make many."""
     if matrix.ndim > 2:

@@ -99,16 +99,20 @@ def test_every_family_decides_as_its_draws_do(case):
     assert_like_draws(fit, fit.summary().index[0][1], minimize=len(case.name) % 2)
 
 
-@over([case for case in ONE_NUMBER if case.name in ("binomial", "exposure", "known variance")])
-@pytest.mark.parametrize("kind", ["mixture", "truncated", "numeric", "hierarchical"])
-def test_every_prior_decides_as_its_draws_do(case, kind):
+def under_kind(case, kind):
     base = case.model.prior
     priors = {
         "mixture": dist.Mixture([base, bk.priors.strengthened(base, 30)]),
         "truncated": dist.Truncated(base, *base.ppf([0.3, 0.8])),
         "numeric": stats.triang(0.4, base.ppf(0.01), base.ppf(0.99) - base.ppf(0.01)),
     }
-    table = assert_like_draws(under(case, priors.get(kind, kind)).fit(case.data(24), by="group"), *case.truth, False)
+    return under(case, priors.get(kind, kind))
+
+
+@over([case for case in ONE_NUMBER if case.name in ("binomial", "exposure", "known variance")])
+@pytest.mark.parametrize("kind", ["mixture", "truncated", "numeric", "hierarchical"])
+def test_every_prior_decides_as_its_draws_do(case, kind):
+    table = assert_like_draws(under_kind(case, kind).fit(case.data(24), by="group"), *case.truth, False)
     assert ("prob_best_error" in table) == (kind == "hierarchical")
 
 

@@ -10,8 +10,8 @@ from scipy import special, stats
 
 import bayeskit as bk
 from bayeskit import distributions as dist
+from tests.decisions.test_decisions import under_kind
 from tests.families import CASES, over
-from tests.priors.test_exact import under
 
 MEANS = {
     "bernoulli": lambda p: p,
@@ -56,13 +56,7 @@ def test_arms_are_compared_by_the_mean_of_their_response(case, minimize):
 @over([case for case in CASES if case.name in ("geometric", "weibull", "pareto")])
 @pytest.mark.parametrize("kind", ["mixture", "truncated", "numeric", "hierarchical"])
 def test_the_mean_is_compared_under_every_prior(case, kind):
-    base = case.model.prior
-    priors = {
-        "mixture": dist.Mixture([base, bk.priors.strengthened(base, 30)]),
-        "truncated": dist.Truncated(base, *base.ppf([0.3, 0.8])),
-        "numeric": stats.triang(0.4, base.ppf(0.01), base.ppf(0.99) - base.ppf(0.01)),
-    }
-    assert_like_draws(case, under(case, priors.get(kind, kind)).fit(case.data(36), by="group"), False)
+    assert_like_draws(case, under_kind(case, kind).fit(case.data(36), by="group"), False)
 
 
 def test_a_point_mass_is_a_known_mean():

@@ -29,7 +29,7 @@ def of_categories(counts: Floats, blocks: Ints, scale: float) -> Integral:
     if not len(blocks):
         return Integral()
     population = _Population(counts, blocks)
-    return over_spread(lambda s: population.score(s)[0], np.bincount(blocks, total(counts)), scale, population.score)
+    return over_spread(lambda s: population.score(s)[0], block_sums(blocks, total(counts)), scale, population.score)
 
 
 class _Population:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeskit.arrays import Floats, in_blocks, total
 from bayeskit.integrals import Integral, over_spread, over_spreads
-from bayeskit.statistics.linalg import diagonal, log_det, solve_lower, upper_root
+from bayeskit.statistics.linalg import diagonal, log_det, solve_lower, solve_upper, upper_root
 
 WORK = 4e9  # multiplications that the integral over several spreads may take, unless it has its fewest points
 FEWEST_POINTS, MOST_POINTS = 2**9, 2**13
@@ -74,7 +74,7 @@ class _Model:
 
 
 def _solved(factor: Floats, vectors: Floats) -> Floats:
-    """Solve ``factor factor' x = vector``. Reversed, the transposed factor is lower triangular too."""
+    """Solve ``factor factor' x = vector``."""
     if not vectors.size:
         return vectors
-    return solve_lower(factor.mT[:, ::-1, ::-1], solve_lower(factor, vectors)[:, ::-1])[:, ::-1]
+    return solve_upper(factor.mT, solve_lower(factor, vectors))

@@ -35,7 +35,7 @@ def of_covariances(freedom: Floats, roots: Floats, has_spread: Mask, blocks: Int
     size = roots.shape[-1]
     if size == 1:
         return of_variances(freedom, roots[:, 0, 0] ** 2, has_spread, blocks, scale)
-    spans = (np.bincount(blocks, freedom * has_spread) > size)[blocks]
+    spans = (block_sums(blocks, freedom * has_spread) > size)[blocks]
     blocks, halves, roots = contrasted(blocks, has_spread & spans, freedom / 2, roots)
     if not len(blocks):
         return Integral()
